@@ -1,0 +1,75 @@
+"""What a flow can ask its driver to do.
+
+A flow is a generator that yields steps and is sent their results. It does no I/O of its own, so
+the same flow serves every client.
+"""
+
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+
+from pydantic_core import to_json
+
+T = TypeVar("T")
+Json: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Answered with a Reply. A bytes body is newline-delimited JSON."""
+
+    method: str
+    path: str
+    body: Json | bytes | None = None
+    params: Mapping[str, str] = field(default_factory=dict)
+    # Set for work that may rightly take longer than a client's own timeout.
+    timeout: float | None = None
+
+    @property
+    def content_type(self) -> str:
+        return "application/x-ndjson" if isinstance(self.body, bytes) else "application/json"
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: Any
+
+
+@dataclass(frozen=True)
+class Pause:
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Compute:
+    """Blocking work, such as reading and parsing files. Answered with its result."""
+
+    work: Callable[[], Any]
+
+
+@dataclass(frozen=True)
+class Spawn:
+    """Run another flow meanwhile. Answered with a task to Join."""
+
+    flow: "Flow[Any]"
+
+
+@dataclass(frozen=True)
+class Join:
+    """Answered with the result of a spawned flow."""
+
+    task: Any
+
+
+Step: TypeAlias = Request | Pause | Compute | Spawn | Join
+Flow: TypeAlias = Generator[Step, Any, T]
+
+
+def compute(work: Callable[[], T]) -> Flow[T]:
+    result: T = yield Compute(work)
+    return result
+
+
+def ndjson(*lines: Json) -> bytes:
+    return b"".join(to_json(line) + b"\n" for line in lines)

@@ -1,0 +1,44 @@
+"""Everything kbsearch raises. Each message is one line: the cause, then the next step."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class KbsearchError(Exception):
+    """Base of all kbsearch errors, whichever client was in use."""
+
+
+class InputError(KbsearchError, ValueError):
+    """A name, path, query, option or document cannot be used as given."""
+
+
+class NotFoundError(KbsearchError):
+    """The knowledge base does not exist."""
+
+
+class ConflictError(KbsearchError):
+    """Going on would harm something else: a foreign index, another source, or another run."""
+
+
+class EngineError(KbsearchError):
+    """The cluster refused a request, or answered only part of it."""
+
+
+class UnavailableError(EngineError):
+    """The cluster cannot be reached, or is too busy to answer."""
+
+
+class AccessError(EngineError):
+    """The cluster refused the credentials, or they lack a permission."""
+
+
+@contextmanager
+def needs_extra(extra: str, feature: str) -> Iterator[None]:
+    """Turn a failed import of an optional dependency into advice."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise KbsearchError(
+            f"{feature} needs the '{extra}' extra ({error.name} is missing). "
+            f"Install kbsearch[{extra}]; in a checkout: pip install '.[{extra}]'"
+        ) from None

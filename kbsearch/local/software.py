@@ -1,0 +1,108 @@
+"""Install OpenSearch and its Java runtime from conda-forge."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from kbsearch.errors import KbsearchError
+from kbsearch.local import account
+from kbsearch.progress import OnProgress
+
+
+@dataclass(frozen=True)
+class Software:
+    prefix: Path
+
+    @property
+    def java(self) -> Path:
+        return self.prefix / "lib/jvm/bin/java"
+
+    @property
+    def opensearch(self) -> Path:
+        return self.prefix / "libexec/opensearch"
+
+
+def ensure_installed(version: str, progress: OnProgress) -> Software:
+    software = Software(account.home() / "software" / f"opensearch-{version}")
+    # Written last, so an interrupted install is done again rather than trusted.
+    complete = software.prefix / "install-complete"
+    account.make_enterable(software.prefix.parent)
+    with FileLock(f"{software.prefix}.lock"):
+        if not complete.exists():
+            _install(software, version, progress)
+            complete.touch()
+    return software
+
+
+def _install(software: Software, version: str, progress: OnProgress) -> None:
+    downloads = Path(f"{software.prefix}.downloads")
+    shutil.rmtree(software.prefix, ignore_errors=True)
+
+    def report(done: int, total: int | None) -> None:
+        progress(f"Installing OpenSearch {version} (MB)", done // 10**6, total and total // 10**6)
+
+    report(0, None)
+    # A thread of its own, because the caller may already be inside an event loop.
+    pool = ThreadPoolExecutor(1)
+    try:
+        pool.submit(asyncio.run, _fetch(version, software.prefix, downloads, report)).result()
+    except Exception as error:  # rattler's errors share no narrower base
+        cause = " ".join(str(error).split())
+        raise KbsearchError(
+            f"Could not install OpenSearch {version} from conda-forge: {cause}. "
+            "Check the network and free disk space, then run the command again."
+        ) from None
+    finally:
+        pool.shutdown(wait=False)
+    shutil.rmtree(downloads)
+    (software.opensearch / "plugins").mkdir(exist_ok=True)
+    _share(software.prefix)
+
+
+async def _fetch(
+    version: str, prefix: Path, downloads: Path, report: Callable[[int, int | None], None]
+) -> None:
+    import rattler  # Slow to import, and needed only once.
+
+    packages = await rattler.solve(
+        ["conda-forge"],
+        [f"opensearch=={version}", "openjdk=21"],
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    total = sum(package.size or 0 for package in packages)
+    received: dict[int, int] = {}
+
+    class Reporter(rattler.InstallerReporter):
+        def on_populate_cache_start(self, operation: int, package_name: str) -> int:
+            return operation
+
+        def on_download_start(self, cache_entry: int) -> int:
+            return cache_entry
+
+        def on_download_progress(self, download_idx: int, progress: int, _total: int | None) -> None:
+            received[download_idx] = progress
+            report(sum(received.values()), total)
+
+    await rattler.install(
+        packages,
+        prefix,
+        cache_dir=downloads / "packages",
+        execute_link_scripts=False,
+        show_progress=False,
+        reporter=Reporter(),
+    )
+
+
+def _share(prefix: Path) -> None:
+    """Let the engine's account read the software, whatever the umask was."""
+    for folder, _, files in os.walk(prefix):
+        for path in (Path(folder), *(Path(folder, name) for name in files)):
+            if not path.is_symlink():
+                path.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)

@@ -1,0 +1,1 @@
+"""The values that go into kbsearch and come out of it."""

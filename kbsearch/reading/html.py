@@ -1,0 +1,163 @@
+"""Read HTML. Other markup is rendered to HTML and read here too."""
+
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from kbsearch.errors import InputError
+from kbsearch.reading.page import Block, Code, Heading, Page, Prose, Table, one_line
+
+MAX_NESTING = 500
+
+_HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+_INLINE = frozenset(
+    "a abbr b bdi bdo big br cite code data del dfn em font i img ins kbd label mark q s samp small "
+    "span strike strong sub sup time tt u var wbr".split()
+)
+_BLOCKS = "p, div, pre, table, ul, ol, dl, h1, h2, h3, h4, h5, h6"
+_NEVER_TEXT = (
+    "script, style, template, noscript, iframe, svg, nav, button, select, [role=navigation], [role=search], "
+    ".headerlink, .hash-link, .header-anchor, .linenos, .viewcode-link, .sr-only, .footnote-definition-label"
+)
+_CHROME = (
+    "footer, [role=contentinfo], [role=banner], .toctree-wrapper, .md-source-file, .md-content__button, "
+    ".theme-doc-toc-mobile, .theme-doc-version-badge"
+)
+_CHROME_AROUND_BODY = "body > header, aside, #sidebar, .sidebar, #footer, .footer, .navbar"
+# From the most to the least specific. One counts only if the page has exactly one.
+_CONTENT = ("main article", "[role=main] article", "[role=main]", "main", "article")
+_ENDS_A_LINE = "br, pre div, td p, td li, td div, td dt, td dd, td pre, td td, td th, th p, th div"
+
+
+def read_html(markup: str) -> Page:
+    """Read a whole web page, leaving out the site around its content."""
+    tree = LexborHTMLParser(markup)
+    title = tree.css_first("head > title")
+    page = Page([], unlisted_as=_unlisted_as(tree))
+    for selector in _CONTENT:
+        if len(found := tree.css(selector)) == 1:
+            content = found[0]
+            break
+    else:
+        content = _body(tree)
+        _remove(content, _CHROME_AROUND_BODY)
+    _remove(content, _CHROME)
+    page.blocks = list(_blocks(content))
+    if title and not any(isinstance(block, Heading) and block.level == 1 for block in page.blocks):
+        page.title = one_line(title.text())
+    return page
+
+
+def read_fragment(markup: str) -> list[Block]:
+    """Read HTML that is all content."""
+    return list(_blocks(_body(LexborHTMLParser(f"<!doctype html><body>{markup}"))))
+
+
+def _body(tree: LexborHTMLParser) -> LexborNode:
+    if tree.body is None:
+        raise InputError("The page is a frameset, with no text of its own. Ingest the pages in its frames.")
+    return tree.body
+
+
+def _unlisted_as(tree: LexborHTMLParser) -> str | None:
+    if tree.css_first('meta[name="robots" i][content*="noindex" i]'):
+        return "marked noindex"
+    if tree.css_first('head > meta[http-equiv="refresh" i][content^="0"][content*="url" i]'):
+        return "redirect"
+    return None
+
+
+def _remove(root: LexborNode, selector: str) -> None:
+    for node in root.css(selector):
+        if node.mem_id != root.mem_id:
+            node.decompose(recursive=False)
+
+
+def _blocks(root: LexborNode) -> Iterator[Block]:
+    _remove(root, _NEVER_TEXT)
+    for node in root.css(_ENDS_A_LINE):
+        node.insert_after("\n")
+    open_elements = [root.iter(include_text=True)]
+    loose_text: list[str] = []
+    while open_elements:
+        node = next(open_elements[-1], None)
+        if node is not None and (text := _inline_text(node)) is not None:
+            loose_text.append(text)
+            continue
+        if loose_text:
+            if prose := one_line("".join(loose_text)):
+                yield Prose(prose)
+            loose_text.clear()
+        if node is None:
+            open_elements.pop()
+        elif (leaves := _leaf_blocks(node)) is not None:
+            yield from leaves
+        elif len(open_elements) < MAX_NESTING:
+            open_elements.append(node.iter(include_text=True))
+        else:
+            raise InputError(f"Elements are nested over {MAX_NESTING} deep. Close or flatten them.")
+
+
+def _inline_text(node: LexborNode) -> str | None:
+    """The text that a node adds to the current paragraph, or None if it ends that paragraph."""
+    if not node.is_element_node:
+        return node.text_content or ""
+    if node.tag not in _INLINE:
+        return None
+    child = node.first_child
+    only_text = child is None or (child.is_text_node and child.next is None)
+    return node.text() if only_text or not node.css_first(_BLOCKS) else None
+
+
+def _leaf_blocks(node: LexborNode) -> list[Block] | None:
+    """The blocks that an element stands for, or None if it only contains others."""
+    tag = node.tag
+    if tag == "p":
+        text = one_line(node.text())
+        return [Prose(text)] if text else []
+    if tag == "pre":
+        text = node.text().strip("\n").rstrip()
+        return [Code(text)] if text else []
+    if tag in _HEADING_LEVELS:
+        text = one_line(node.text()).strip("\u200b¶ ")
+        return [Heading(_HEADING_LEVELS[tag], text, _anchor(node))] if text else []
+    # A table that holds headings, or a listing beside its line numbers, is only layout.
+    if tag == "table" and not node.css_first("h1, h2, h3, td.code"):
+        return _table(node)
+    return None
+
+
+def _anchor(heading: LexborNode) -> str | None:
+    if named := heading.css_first("[id], a[name]"):
+        return named.id or named.attributes["name"]
+    before = heading.prev
+    while before is not None and not before.is_element_node and not (before.text_content or "").strip():
+        before = before.prev
+    is_marker = before is not None and before.tag in ("a", "p", "span") and not before.text().strip()
+    section = heading.parent
+    if section and section.id and (section.tag == "section" or section.attributes.get("class") == "section"):
+        if before is None or is_marker:
+            return section.id
+    if before is not None and is_marker and (named := before.css_first("[id], a[name]")):
+        return named.id or named.attributes["name"]
+    return None
+
+
+def _table(table: LexborNode) -> list[Block]:
+    captions: list[Block] = []
+    header: list[str] = []
+    rows: list[list[str]] = []
+    for part in table.iter():
+        if part.tag == "caption":
+            captions.append(Prose(one_line(part.text())))
+            continue
+        for row in part.iter():
+            cells = [cell for cell in row.iter() if cell.is_element_node]
+            texts = [one_line(cell.text()) for cell in cells]
+            if not any(texts):
+                continue
+            if not header and not rows and (part.tag == "thead" or all(cell.tag == "th" for cell in cells)):
+                header = texts
+            else:
+                rows.append(texts)
+    return [*captions, Table(header, rows)] if header or rows else captions

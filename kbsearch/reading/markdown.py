@@ -1,0 +1,92 @@
+"""Read Markdown, by way of HTML so that HTML inside it needs no second reader."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pyromark
+
+from kbsearch.reading.dialects import to_commonmark
+from kbsearch.reading.front_matter import split_front_matter
+from kbsearch.reading.html import read_fragment
+from kbsearch.reading.page import Block, Heading, Page, Prose, one_line
+
+_PARSER = pyromark.Markdown(
+    options=pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_STRIKETHROUGH
+    | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_GFM
+)
+_NEEDS_NO_END_TAG = (
+    "p|a|code|li|td|tr|th|strong|em|ul|ol|pre|h[1-6]|br|hr|img|table|thead|tbody|blockquote|input|"
+    "dd|dt|dl|div|span|b|i|col|wbr|source|link|meta"
+)
+_UNUSUAL_TAG = re.compile(rf"<(?!(?i:{_NEEDS_NO_END_TAG})[\s/>])([A-Za-z][\w:.-]*)[^<>]*>")
+_END_TAG = re.compile(r"</([A-Za-z][\w:.-]*)")
+_EXPLICIT_ANCHOR = re.compile(r"\{:?\s*#([^\s{}]+)[^{}]*\}$")
+
+
+def read_markdown(text: str, *, mdx: bool = False) -> Page:
+    fields, body = split_front_matter(text)
+    markup = _keep_placeholders(_PARSER.html(to_commonmark(body, mdx=mdx)))
+    page = Page(list(_with_anchors(read_fragment(markup))))
+    _apply_front_matter(page, fields)
+    return page
+
+
+def read_mdx(text: str) -> Page:
+    return read_markdown(text, mdx=True)
+
+
+def _keep_placeholders(markup: str) -> str:
+    """A tag that is never closed is text, like `<region>`. As HTML, `<script>` would hide the rest."""
+    before, opener, unclosed = markup.rpartition("<!--")
+    if opener and "-->" not in unclosed:
+        markup = before.replace("<!--", "&lt;!--") if "-->" not in before else before
+        markup += "&lt;!--" + unclosed
+    if not _UNUSUAL_TAG.search(markup):
+        return markup
+    last_closed = {end[1].lower(): end.start() for end in _END_TAG.finditer(markup)}
+
+    def settle(tag: re.Match[str]) -> str:
+        if tag[0].endswith("/>"):
+            return ""
+        return tag[0] if last_closed.get(tag[1].lower(), -1) > tag.start() else html.escape(tag[0])
+
+    return _UNUSUAL_TAG.sub(settle, markup)
+
+
+def _with_anchors(blocks: list[Block]) -> Iterator[Block]:
+    """Give each heading the anchor that its author chose, or else the one GitHub would."""
+    uses: Counter[str] = Counter()
+    for block in blocks:
+        if not isinstance(block, Heading) or block.anchor:
+            yield block
+        elif explicit := _EXPLICIT_ANCHOR.search(block.text):
+            yield Heading(block.level, block.text[: explicit.start()].rstrip(), explicit[1])
+        else:
+            slug = re.sub(r"[^\w -]", "", block.text.lower()).replace(" ", "-")
+            yield block._replace(anchor=f"{slug}-{uses[slug]}" if uses[slug] else slug)
+            uses[slug] += 1
+
+
+def _apply_front_matter(page: Page, fields: dict[str, Any]) -> None:
+    known = {key.lower(): value for key, value in fields.items()}
+    page.metadata = {key: value for key, value in fields.items() if key.lower() != "title"}
+    if isinstance(title := known.get("title"), str | int | float):
+        page.title = _plain(str(title))
+    if isinstance(description := known.get("description"), str) and (description := _plain(description)):
+        opens_with_title = bool(page.blocks) and isinstance(page.blocks[0], Heading) and page.blocks[0].level == 1
+        page.blocks.insert(int(opens_with_title), Prose(description))
+    for listed in (known.get("keywords"), known.get("tags")):
+        words = listed if isinstance(listed, list) else [listed]
+        page.keywords += [word for word in words if isinstance(word, str)]
+    if str(known.get("draft")).lower() in ("true", "yes") or str(known.get("published")).lower() in ("false", "no"):
+        page.unlisted_as = "draft"
+
+
+def _plain(text: str) -> str:
+    return one_line(text.replace("`", ""))

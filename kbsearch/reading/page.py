@@ -1,0 +1,40 @@
+"""What every reader produces."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    anchor: str | None = None
+
+
+class Prose(NamedTuple):
+    text: str
+
+
+class Code(NamedTuple):
+    text: str
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+Block: TypeAlias = Heading | Prose | Code | Table
+
+
+@dataclass
+class Page:
+    blocks: list[Block]
+    title: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    keywords: list[str] = field(default_factory=list)
+    # Set when the page itself asks to stay out of a search index.
+    unlisted_as: str | None = None
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
