@@ -75,7 +75,7 @@ def error_type(body: Any) -> str:
 
 def error_reason(body: Any) -> str:
     error = _error(body)
-    cause = error.get("caused_by") or next(iter(error.get("root_cause", ())), {})
+    cause: Json = error.get("caused_by") or next(iter(error.get("root_cause", ())), {})
     reasons = dict.fromkeys(filter(None, (error.get("reason"), cause.get("reason"))))
     return " ".join(": ".join(reasons).split())[:400] or error_type(body)
 

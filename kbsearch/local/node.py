@@ -31,9 +31,7 @@ class LocalEngine(BaseModel):
     folder: Path
 
 
-def start(
-    folder: Path | None = None, *, version: str = "3.5.0", progress: OnProgress = no_progress
-) -> LocalEngine:
+def start(folder: Path | None = None, *, version: str = "3.5.0", progress: OnProgress = no_progress) -> LocalEngine:
     """Return the engine whose data is in `folder`, installing and starting it if need be.
 
     It outlives this process, until `stop`.

@@ -65,9 +65,7 @@ def _install(software: Software, version: str, progress: OnProgress) -> None:
     _share(software.prefix)
 
 
-async def _fetch(
-    version: str, prefix: Path, downloads: Path, report: Callable[[int, int | None], None]
-) -> None:
+async def _fetch(version: str, prefix: Path, downloads: Path, report: Callable[[int, int | None], None]) -> None:
     import rattler  # Slow to import, and needed only once.
 
     packages = await rattler.solve(
@@ -96,7 +94,7 @@ async def _fetch(
         cache_dir=downloads / "packages",
         execute_link_scripts=False,
         show_progress=False,
-        reporter=Reporter(),
+        reporter=Reporter(),  # type: ignore[abstract]  # The other callbacks default to doing nothing.
     )
 
 

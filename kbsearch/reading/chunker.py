@@ -8,6 +8,8 @@ from urllib.parse import quote
 from kbsearch.models.content import Chunk
 from kbsearch.reading.page import Block, Code, Heading, Page, Prose, Table
 
+# Part of every fingerprint. Raise it whenever a reader or the chunker gives other chunks for the same input.
+CHUNKER_VERSION = 1
 # A code block or table row is kept whole up to this many characters.
 MAX_UNSPLIT = 30_000
 # Titles, headings and column headers are repeated in many chunks, so each is cut to this.
@@ -57,7 +59,7 @@ def _title_from(blocks: list[Block]) -> str | None:
 
 def _link(url: str | None, anchor: str | None) -> str | None:
     # A link that already has a fragment may be a route, which an anchor would break.
-    return f"{url}#{quote(anchor, safe=':/@')}" if url and anchor and "#" not in url else url
+    return f"{url}#{quote(anchor, safe=':/@=')}" if url and anchor and "#" not in url else url
 
 
 def _sections(blocks: list[Block]) -> Iterator[_Section]:

@@ -11,8 +11,8 @@ MAX_NESTING = 500
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _INLINE = frozenset(
-    "a abbr b bdi bdo big br cite code data del dfn em font i img ins kbd label mark q s samp small "
-    "span strike strong sub sup time tt u var wbr".split()
+    """a abbr b bdi bdo big br cite code data del dfn em font i img ins kbd label mark q s samp small span
+    strike strong sub sup time tt u var wbr""".split()
 )
 _BLOCKS = "p, div, pre, table, ul, ol, dl, h1, h2, h3, h4, h5, h6"
 _NEVER_TEXT = (
@@ -75,8 +75,8 @@ def _remove(root: LexborNode, selector: str) -> None:
 
 def _blocks(root: LexborNode) -> Iterator[Block]:
     _remove(root, _NEVER_TEXT)
-    for node in root.css(_ENDS_A_LINE):
-        node.insert_after("\n")
+    for element in root.css(_ENDS_A_LINE):
+        element.insert_after("\n")
     open_elements = [root.iter(include_text=True)]
     loose_text: list[str] = []
     while open_elements:
@@ -128,19 +128,20 @@ def _leaf_blocks(node: LexborNode) -> list[Block] | None:
 
 
 def _anchor(heading: LexborNode) -> str | None:
-    if named := heading.css_first("[id], a[name]"):
-        return named.id or named.attributes["name"]
+    """The heading's own id, or that of the section it opens, or that of an empty marker before it."""
     before = heading.prev
     while before is not None and not before.is_element_node and not (before.text_content or "").strip():
         before = before.prev
-    is_marker = before is not None and before.tag in ("a", "p", "span") and not before.text().strip()
-    section = heading.parent
-    if section and section.id and (section.tag == "section" or section.attributes.get("class") == "section"):
-        if before is None or is_marker:
-            return section.id
-    if before is not None and is_marker and (named := before.css_first("[id], a[name]")):
-        return named.id or named.attributes["name"]
-    return None
+    marker = before if before and before.tag in ("a", "p", "span") and not before.text().strip() else None
+    parent = heading.parent
+    is_section = parent is not None and "section" in (parent.tag, parent.attributes.get("class"))
+    opened = parent if is_section and (before is None or marker) else None
+    return _name_in(heading) or (opened and opened.id) or (marker and _name_in(marker)) or None
+
+
+def _name_in(element: LexborNode) -> str | None:
+    named = element.css_first("[id], a[name]")
+    return named.id or named.attributes.get("name") if named else None
 
 
 def _table(table: LexborNode) -> list[Block]:

@@ -1,6 +1,7 @@
 """Bytes to text, and plain text to blocks."""
 
 import re
+import unicodedata
 
 from bs4 import UnicodeDammit
 
@@ -15,8 +16,11 @@ def decode(data: bytes) -> str:
     return text
 
 
-def unify_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+def normalize(text: str) -> str:
+    """One kind of line end, composed accents, and no byte-order mark."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
 
 
 def read_text(text: str) -> Page:

@@ -1,0 +1,28 @@
+"""The `kbsearch` command. Commands import what they need when they run, so that each starts quickly."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from kbsearch.cli import evaluating, ingesting, local, managing, searching
+from kbsearch.cli.terminal import note
+from kbsearch.errors import InputError, KbsearchError
+
+app = typer.Typer(
+    help="Search for documentation and knowledge bases, on Elasticsearch and OpenSearch.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for commands in (ingesting, searching, managing, evaluating):
+    app.add_typer(commands.app)
+app.add_typer(local.app, name="local")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="kbsearch")
+    except KbsearchError as error:
+        note(f"Error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

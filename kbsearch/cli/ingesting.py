@@ -1,0 +1,91 @@
+"""Commands that keep a knowledge base in step with its files."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kbsearch.cli.options import AsJson, Local, Name, Source, Url, open_kb
+from kbsearch.cli.terminal import counted, note, progress, show, show_json, show_table
+
+if TYPE_CHECKING:
+    from kbsearch import IngestReport
+
+app = typer.Typer()
+
+_GONE_SHOWN = 5
+
+
+@app.command()
+def ingest(
+    name: Name,
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Folders and files.")],
+    source: Source = None,
+    prune: Annotated[bool, typer.Option("--prune", help="Remove documents that are gone.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Prune even most or all of a source.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan, and write nothing.")] = False,
+    base_url: Annotated[str | None, typer.Option(help="Where the folder is published, for links.")] = None,
+    include: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Read only these files.")] = None,
+    exclude: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Leave out these files.")] = None,
+    url: Url = None,
+    local: Local = False,
+    as_json: AsJson = False,
+) -> None:
+    """Index folders and files. Only what changed is written."""
+    from kbsearch.reading.paths import existing_paths
+
+    found = existing_paths(paths)
+    kb = open_kb(name, url, local)
+    with progress() as on_progress:
+        report = kb.ingest(
+            found,
+            source=source,
+            prune=prune,
+            force=force,
+            dry_run=dry_run,
+            base_url=base_url,
+            include=include or (),
+            exclude=exclude or (),
+            progress=on_progress,
+        )
+    for line in (*report.notes, *(f"Failed: {failure.doc_id}: {failure.reason}" for failure in report.failed)):
+        note(line)
+    if as_json:
+        show_json(report)
+    else:
+        _show_report(report, dry_run)
+    if report.failed:
+        sys.exit(1)
+
+
+@app.command()
+def remove(
+    name: Name,
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Document ids. A file's is its path.")],
+    source: Source = None,
+    url: Url = None,
+    local: Local = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove documents by id."""
+    removed = open_kb(name, url, local).remove(ids, source=source)
+    if as_json:
+        show_json({"removed": removed})
+    else:
+        show(f"Removed {counted(removed, 'document')}.")
+    if missing := len(set(ids)) - removed:
+        note(f"{counted(missing, 'id')} matched no document. `kbsearch search --json` shows ids as stored.")
+        sys.exit(1)
+
+
+def _show_report(report: "IngestReport", dry_run: bool) -> None:
+    show_table([(change.action, change.doc_id) for change in report.plan])
+    counts = report.model_dump(include={"added", "updated", "unchanged", "removed"}) | {"failed": len(report.failed)}
+    show(("Dry run: " if dry_run else "") + ", ".join(f"{count:,} {what}" for what, count in counts.items()))
+    if report.skipped:
+        show("Skipped: " + ", ".join(f"{reason} ({count:,})" for reason, count in report.skipped.items()))
+    if report.gone and not report.removed:
+        some = ", ".join(report.gone[:_GONE_SHOWN]) + (", ..." if len(report.gone) > _GONE_SHOWN else "")
+        show(f"Gone from the source: {counted(len(report.gone), 'document')} ({some}). --prune removes them.")
+    if not any(counts.values()):
+        note("No documents were found. Check the path and the file types.")

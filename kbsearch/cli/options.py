@@ -1,0 +1,66 @@
+"""The options that commands share, and the choice of cluster."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kbsearch.cli.terminal import note, progress
+from kbsearch.errors import InputError
+
+if TYPE_CHECKING:
+    from kbsearch import KnowledgeBase
+
+Name = Annotated[str, typer.Argument(metavar="KB", help="The knowledge base's name.")]
+Url = Annotated[str | None, typer.Option(help="The cluster. Default: $KBSEARCH_URL, or else the local engine.")]
+Local = Annotated[bool, typer.Option("--local", help="Use the local engine, whatever the environment says.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Source = Annotated[str | None, typer.Option(help="The source that the documents belong to.")]
+
+Language = Annotated[str | None, typer.Option(help="For stemming and stop words. Default: english.")]
+K1 = Annotated[float | None, typer.Option("--k1", help="BM25 term saturation. Default: 1.2.")]
+B = Annotated[float | None, typer.Option("--b", help="BM25 length normalisation. Default: 0.75.")]
+Synonyms = Annotated[Path | None, typer.Option(help="A file of rules, one a line: 'a, b' or 'a => b'.")]
+Boosts = Annotated[list[str] | None, typer.Option("--boost", metavar="FIELD=N", help="A field's weight.")]
+ChunkSize = Annotated[int | None, typer.Option(help="Characters in a chunk. Default: 1500.")]
+
+
+def cluster_url(url: str | None, local: bool) -> str:
+    if local and url is not None:
+        raise InputError("--url and --local name two clusters. Give one.")
+    named = None if local else os.environ.get("KBSEARCH_URL") if url is None else url
+    if named is not None:
+        return named
+    # A missing secret must not look like a good sync.
+    if not local and os.environ.get("CI", "").lower() not in ("", "0", "false"):
+        raise InputError("CI is set, and no cluster is named. Set KBSEARCH_URL, or give --url or --local.")
+    from kbsearch.local import start
+
+    with progress() as report:
+        engine = start(progress=report)
+    note(f"Using the local engine at {engine.url}")
+    return engine.url
+
+
+def open_kb(name: str, url: str | None, local: bool) -> "KnowledgeBase":
+    from kbsearch import KnowledgeBase
+    from kbsearch.schema.names import check_name
+
+    return KnowledgeBase(check_name(name), cluster_url(url, local))
+
+
+def given_settings(*, synonyms: Path | None = None, boosts: list[str] | None = None, **others: Any) -> Any:
+    """The settings that were given, as the library takes them."""
+    settings = {name: value for name, value in others.items() if value is not None}
+    if boosts:
+        settings["boosts"] = dict(boost.partition("=")[::2] for boost in boosts)
+    if synonyms:
+        from kbsearch.reading.text import decode, normalize
+
+        try:
+            lines = normalize(decode(synonyms.read_bytes())).splitlines()
+        except OSError as error:
+            raise InputError(f"Cannot read {synonyms}: {error.strerror}. Check the path.") from None
+        settings["synonyms"] = [rule for line in lines if (rule := line.strip()) and not rule.startswith("#")]
+    return settings

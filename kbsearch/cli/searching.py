@@ -1,0 +1,145 @@
+"""Commands that search, or print the query that would."""
+
+import re
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import kbsearch
+from kbsearch.cli.options import AsJson, Language, Local, Name, Source, Url, open_kb
+from kbsearch.cli.terminal import counted, note, safe, show, show_json, show_table
+from kbsearch.errors import InputError
+
+if TYPE_CHECKING:
+    from kbsearch import Hit, SearchResults
+
+app = typer.Typer()
+
+Words = Annotated[list[str], typer.Argument(metavar="TEXT", help="What to search for.")]
+Conditions = Annotated[
+    list[str] | None, typer.Option("--filter", metavar="KEY=VALUE", help="Metadata to match. Also KEY>=N, >, <=, <.")
+]
+# So that `--force` can be searched for.
+_DASHES_ARE_TEXT = {"ignore_unknown_options": True}
+_BOUNDS = {">=": "gte", ">": "gt", "<=": "lte", "<": "lt"}
+
+
+@app.command(context_settings=_DASHES_ARE_TEXT)
+def search(
+    name: Name,
+    words: Words,
+    size: Annotated[int, typer.Option(help="How many hits to show.")] = 10,
+    offset: Annotated[int, typer.Option(help="How many hits to pass over.")] = 0,
+    conditions: Conditions = None,
+    source: Source = None,
+    path: Annotated[str | None, typer.Option(help="Only documents in this folder of their source.")] = None,
+    facets: Annotated[list[str] | None, typer.Option("--facet", metavar="KEY", help="Count by this key.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Leave out partial hits.")] = False,
+    chunks: Annotated[bool, typer.Option("--chunks", help="Every matching chunk, not one a document.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Show how each score adds up.")] = False,
+    url: Url = None,
+    local: Local = False,
+    as_json: AsJson = False,
+) -> None:
+    """Search a knowledge base."""
+    text = _text(words)
+    places = {key: value for key, value in (("$source", source), ("$path", path)) if value is not None}
+    filters = _filters(conditions or []) | places
+    results = open_kb(name, url, local).search(
+        text,
+        size=size,
+        offset=offset,
+        filters=filters,
+        facets=facets or (),
+        strict=strict,
+        per="chunk" if chunks else "document",
+        explain=explain,
+    )
+    if as_json:
+        show_json(results)
+    else:
+        _show_results(results, offset, "chunk" if chunks else "document")
+
+
+@app.command(context_settings=_DASHES_ARE_TEXT)
+def suggest(name: Name, words: Words, url: Url = None, local: Local = False, as_json: AsJson = False) -> None:
+    """Complete text to titles and headings."""
+    text = _text(words)
+    suggestions = open_kb(name, url, local).suggest(text)
+    if as_json:
+        show_json(suggestions)
+    else:
+        show_table([(found.text, found.url or found.doc_id) for found in suggestions])
+
+
+@app.command(context_settings=_DASHES_ARE_TEXT)
+def query(
+    words: Words,
+    fields: Annotated[
+        list[str] | None, typer.Option("--field", metavar="NAME[^BOOST]", help="A field of your own index.")
+    ] = None,
+    require_any: Annotated[bool, typer.Option("--any", help="Need only one term.")] = False,
+    language: Language = None,
+) -> None:
+    """Print the query for some text."""
+    text, language = _text(words), language or "english"
+    show_json(kbsearch.build_query(text, fields=fields, require="any" if require_any else "rule", language=language))
+
+
+def _text(words: list[str]) -> str:
+    if len(words) > 1 and (option := next((word for word in words if re.fullmatch(r"--\S+", word)), None)):
+        raise InputError(f"There is no option {option}. To search for it, put the whole text in quotes.")
+    if not (text := " ".join(words).strip()):
+        raise InputError("The query is empty. Give the words to search for.")
+    return text
+
+
+def _filters(conditions: list[str]) -> dict[str, Any]:
+    """A repeated key means any of its values."""
+    choices: dict[str, list[str]] = {}
+    ranges: dict[str, dict[str, str]] = {}
+    for condition in conditions:
+        if not (found := re.fullmatch(r"([^<>=]+)(>=|<=|[<>=])(.*)", condition, re.DOTALL)):
+            raise InputError(f"Bad filter {condition!r}. Write KEY=VALUE, or KEY>=N for a range.")
+        key, operator, value = map(str.strip, found.groups())
+        if operator == "=":
+            choices.setdefault(key, []).append(value)
+        else:
+            ranges.setdefault(key, {})[_BOUNDS[operator]] = value
+    if both := choices.keys() & ranges.keys():
+        raise InputError(f"{min(both)!r} has both a value and a range. Give one of them.")
+    return {**choices, **ranges}
+
+
+def _show_results(results: "SearchResults", offset: int, unit: str) -> None:
+    for typed, meant in results.corrections.items():
+        note(f"Searched for {meant!r} instead of {typed!r}.")
+    if results.missing_terms:
+        note(f"Not found anywhere: {', '.join(results.missing_terms)}")
+    for rank, hit in enumerate(results.hits, offset + 1):
+        _show_hit(rank, hit)
+    for key, counts in results.facets.items():
+        show(f"{key}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
+    show(f"{'About ' if results.approximate else ''}{counted(results.total, unit)}" if results.total else "No hits")
+
+
+def _show_hit(rank: int, hit: "Hit") -> None:
+    heading = " › ".join(filter(None, dict.fromkeys((hit.title or hit.doc_id, hit.section_heading))))
+    show(f"{rank:2}. {heading}{' (partial match)' if hit.partial else ''}", bold=True)
+    show(f"    {hit.url or hit.doc_id}", fg="blue")
+    parts = (
+        typer.style(safe(text), fg="yellow", bold=True) if match else safe(text) for text, match in hit.snippet_parts()
+    )
+    typer.echo("    " + "".join(parts))
+    if hit.explanation is not None:
+        rows = [
+            (part.term, part.field or "", _number(part.frequency, "g"), _number(part.idf), _number(part.contribution))
+            for part in hit.explanation
+        ]
+        header = ("term", "field", "frequency", "IDF", "contribution")
+        show_table([header, *rows, ("score", "", "", "", _number(hit.score))], indent=6)
+    show()
+
+
+def _number(value: float | None, form: str = ".3f") -> str:
+    return "" if value is None else format(round(value, 3), form)

@@ -1,0 +1,1 @@
+"""Flows that score search against judged queries, and fit settings to them."""

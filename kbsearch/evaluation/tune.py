@@ -1,0 +1,157 @@
+"""Fit boosts, k1 and b to judged queries, on a scratch copy of the index."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from kbsearch import catalog
+from kbsearch.catalog import Index
+from kbsearch.engine.calls import SLOW_WORK_SECONDS, call
+from kbsearch.engine.steps import Flow, Request, compute
+from kbsearch.errors import InputError, needs_extra
+from kbsearch.evaluation.evaluate import answer, measure
+from kbsearch.evaluation.judged import Judgements, load_judgements
+from kbsearch.indexing.lock import Lock
+from kbsearch.indexing.rebuild import create_like, mirror, rebuild
+from kbsearch.indexing.state import open_state
+from kbsearch.models.evaluation import Judged, Tuning
+from kbsearch.progress import OnProgress
+from kbsearch.schema.names import side_index
+
+with needs_extra("eval", "Tuning"):
+    from scipy import stats
+
+FOLDS = 5
+MIN_QUERIES = 10
+NOISE_ABOVE_P = 0.05
+# A step that gains less than this on the fitted queries is not worth the risk of overfitting.
+_MIN_STEP_GAIN = 0.002
+_ROUNDS = 2
+# No source can have this name, so tuning waits for rebuilds and other tuning, but not for ingests.
+_LOCK_NAME = "\ttune"
+
+
+class _Point(NamedTuple):
+    search_terms: float
+    title: float
+    section_heading: float
+    k1: float
+    b: float
+
+    def options(self) -> dict[str, Any]:
+        boosts = self._asdict()
+        return {"k1": boosts.pop("k1"), "b": boosts.pop("b"), "boosts": boosts}
+
+
+_CHOICES = {
+    "search_terms": (0.3, 0.8, 1.2, 1.6, 2.5),
+    "title": (0.3, 1.0, 1.6, 2.5),
+    "section_heading": (0.3, 1.0, 1.6, 2.5),
+    "k1": (0.6, 1.2, 2.0),
+    "b": (0.3, 0.5, 0.75, 0.95),
+}
+
+
+def tune(name: str, judged: Judged, apply: bool, progress: OnProgress) -> Flow[Tuning]:
+    judgements = yield from compute(lambda: load_judgements(judged))
+    if len(judgements) < MIN_QUERIES:
+        raise InputError(f"Tuning needs at least {MIN_QUERIES} judged queries, and got {len(judgements)}. Add more.")
+    live = yield from catalog.require(name)
+    lock = Lock((yield from open_state(name)), _LOCK_NAME, progress)
+    result = yield from lock.around(_on_scratch_copy(live, judgements, lock, progress))
+    if apply and not result.is_noise:
+        if (result.k1, result.b) == (live.settings.k1, live.settings.b):
+            yield from catalog.configure(name, {"boosts": result.boosts})
+        else:
+            yield from rebuild(name, result.model_dump(include={"boosts", "k1", "b"}), progress)
+        result.applied = True
+    return result
+
+
+def _on_scratch_copy(live: Index, judgements: Judgements, lock: Lock, progress: OnProgress) -> Flow[Tuning]:
+    name = side_index(live.name, "tune")
+    if name in (yield from catalog.own_indices(live.name)):  # Left by a run that was killed.
+        yield from catalog.delete_index(name)
+    scratch = yield from create_like(live, name, live.settings)
+    try:
+        yield from mirror(live, scratch, lock, progress)
+        return (yield from _Tuner(scratch, judgements, lock, progress).cross_validate())
+    finally:
+        yield from catalog.delete_index(name)
+
+
+class _Tuner:
+    def __init__(self, scratch: Index, judgements: Judgements, lock: Lock, progress: OnProgress) -> None:
+        self._scratch = scratch
+        self._judgements = judgements
+        self._lock = lock
+        self._progress = progress
+        settings = scratch.settings
+        boosts = settings.boosts
+        self._start = _Point(
+            boosts["search_terms"], boosts["title"], boosts["section_heading"], settings.k1, settings.b
+        )
+        # Every point is tried once, on all queries; a fit looks only at its own.
+        self._tried: dict[_Point, dict[str, float]] = {}
+
+    def cross_validate(self) -> Flow[Tuning]:
+        queries = sorted(self._judgements)
+        random.Random(0).shuffle(queries)
+        before = yield from self._scores(self._start)
+        held_out: dict[str, float] = {}
+        for fold in range(FOLDS):
+            fitted = yield from self._fit([query for at, query in enumerate(queries) if at % FOLDS != fold])
+            held_out |= {query: self._tried[fitted][query] for query in queries[fold::FOLDS]}
+        best = self._scratch.settings.changed((yield from self._fit(queries)).options())
+        p_value = _chance_of([held_out[query] - before[query] for query in queries])
+        return Tuning(
+            boosts=best.boosts,
+            k1=best.k1,
+            b=best.b,
+            ndcg_before=fmean(before.values()),
+            ndcg_held_out=fmean(held_out.values()),
+            p_value=p_value,
+            is_noise=p_value > NOISE_ABOVE_P,
+            applied=False,
+        )
+
+    def _fit(self, queries: Sequence[str]) -> Flow[_Point]:
+        """Coordinate ascent."""
+        best = self._start
+        for name, values in [*_CHOICES.items()] * _ROUNDS:
+            means = {}
+            for point in (best, *(best._replace(**{name: value}) for value in values)):
+                scores = yield from self._scores(point)
+                means[point] = fmean(scores[query] for query in queries) + _MIN_STEP_GAIN * (point == best)
+            best = max(means, key=means.__getitem__)
+        return best
+
+    def _scores(self, point: _Point) -> Flow[dict[str, float]]:
+        if point not in self._tried:
+            yield from self._switch_to(point)
+            answers = {}
+            for query in self._judgements:
+                yield from self._lock.renew()
+                answers[query] = yield from answer(self._scratch, query)
+            self._tried[point] = {query: found.ndcg for query, found in measure(self._judgements, answers).items()}
+            self._progress("Trying settings", len(self._tried), None)
+        return self._tried[point]
+
+    def _switch_to(self, point: _Point) -> Flow[None]:
+        current, name = self._scratch.settings, self._scratch.name
+        if (point.k1, point.b) != (current.k1, current.b):
+            # They apply at search time, but change only on a closed index.
+            similarity = {"similarity": {"kb_bm25": {"type": "BM25", "k1": point.k1, "b": point.b}}}
+            yield from call(Request("POST", f"/{name}/_close", timeout=SLOW_WORK_SECONDS))
+            yield from call(Request("PUT", f"/{name}/_settings", similarity))
+            yield from call(Request("POST", f"/{name}/_open", timeout=SLOW_WORK_SECONDS))
+        self._scratch = replace(self._scratch, settings=current.changed(point.options()))
+
+
+def _chance_of(gains: list[float]) -> float:
+    """How likely so large a mean gain is by luck: a one-sided paired t-test."""
+    if max(gains) - min(gains) < 1e-9:
+        return 0.0 if gains[0] > 1e-9 else 1.0
+    return float(stats.ttest_1samp(gains, 0, alternative="greater").pvalue)

@@ -1,0 +1,1 @@
+"""Flows that write: sync, removal and rebuild."""

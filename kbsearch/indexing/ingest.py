@@ -1,0 +1,144 @@
+"""From what the caller gave to one sync for each source."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from kbsearch import catalog
+from kbsearch.catalog import Index
+from kbsearch.engine.steps import Flow, Json, compute
+from kbsearch.errors import InputError
+from kbsearch.indexing.lock import Lock
+from kbsearch.indexing.origins import Origin, Place, locate, remember
+from kbsearch.indexing.pruning import handle_gone
+from kbsearch.indexing.state import State, open_state, state_of
+from kbsearch.indexing.sync import Run, Sync, check_source
+from kbsearch.models.reports import IngestReport
+from kbsearch.models.settings import Settings
+from kbsearch.progress import OnProgress, no_progress
+from kbsearch.reading.entries import Item, LeftOut, Unreadable, entries_of
+from kbsearch.reading.files import FileReader
+from kbsearch.reading.paths import existing_paths
+from kbsearch.reading.walk import Selection, walk
+
+DEFAULT_SOURCE = "default"
+
+_Listing: TypeAlias = list[str | LeftOut | Unreadable]
+
+
+@dataclass(frozen=True)
+class Ingest:
+    source: str | None = None
+    prune: bool = False
+    force: bool = False
+    dry_run: bool = False
+    base_url: str | None = None
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    progress: OnProgress = no_progress
+
+    @cached_property
+    def selection(self) -> Selection:
+        return Selection(self.include, self.exclude)
+
+
+@dataclass(frozen=True)
+class _Job:
+    source: str
+    items: Iterable[Item]
+    # What was listed in full, so that anything else there is gone. See `handle_gone`.
+    paths: set[str] | None
+
+
+def ingest(name: str, content: Any, options: Ingest) -> Flow[IngestReport]:
+    if options.source is not None:
+        check_source(options.source)
+    paths = _paths_in(content)
+    if paths is None and options.prune and options.source is None:
+        raise InputError("Pruning an iterable needs source=, to say which documents it is the whole of.")
+    if options.dry_run:
+        index, state = (yield from catalog.find(name)), state_of(name)
+    else:
+        index, state = (yield from catalog.create(name, {})), (yield from open_state(name))
+    report = IngestReport()
+    if paths is None:
+        items = _counted(entries_of(content), options.progress)
+        jobs = [_Job(options.source or DEFAULT_SOURCE, items, None if options.prune else set())]
+    else:
+        jobs = yield from _jobs_for(paths, state, options, report)
+    for job in jobs:
+        lock = Lock(state, job.source, options.progress)
+        run = Run(index or Index(name, name, Settings()), job.source, lock, report, options.dry_run, index is not None)
+        flow = _sync(Sync(run), job, options)
+        yield from flow if options.dry_run else lock.around(flow)
+        report.sources.append(job.source)
+    return report
+
+
+def _sync(sync: Sync, job: _Job, options: Ingest) -> Flow[None]:
+    yield from sync.write(job.items)
+    if sync.run.index_exists and job.paths != set():
+        yield from handle_gone(sync, job.paths, prune=options.prune, force=options.force)
+
+
+def _paths_in(content: Any) -> list[Path] | None:
+    """None if the content is documents."""
+    given = [content] if isinstance(content, str | os.PathLike) else content
+    if not isinstance(given, Iterable) or isinstance(given, dict | bytes) or hasattr(given, "model_dump"):
+        raise InputError(f"Cannot ingest a {type(given).__name__}. Give paths, or a list of Documents or Chunks.")
+    if not (isinstance(given, Sequence) and given and all(isinstance(path, str | os.PathLike) for path in given)):
+        return None
+    return existing_paths(given)
+
+
+def _jobs_for(paths: list[Path], state: State, options: Ingest, report: IngestReport) -> Flow[list[_Job]]:
+    listings: dict[Place, _Listing] = {}
+
+    def place_all(record: Json) -> None:
+        known = [Origin(**origin) for origin in record.get("origins", ())]
+        listings.clear()
+        for path in paths:
+            place = locate(path, options.source, known)
+            listings[place] = [*walk(place.root, place.under, options.selection)] if place.is_folder else [place.under]
+            known = remember(place, [file for file in listings[place] if isinstance(file, str)], known)
+        record["origins"] = [asdict(origin) for origin in known]
+
+    if options.dry_run:
+        record = yield from state.read("origins")
+        yield from compute(lambda: place_all(record))
+    else:
+        yield from state.update("origins", place_all)
+    by_source: dict[str, dict[Place, _Listing]] = defaultdict(dict)
+    for place, listing in listings.items():
+        by_source[place.source][place] = listing
+        if place.moved_from and place.moved_from.root != str(place.root):
+            report.notes.append(f"{place.root} is the source {place.source!r}, last read at {place.moved_from.root}.")
+    return [
+        _Job(source, _read(listed, options), {place.under for place in listed}) for source, listed in by_source.items()
+    ]
+
+
+def _read(listings: dict[Place, _Listing], options: Ingest) -> Iterator[Item]:
+    total = sum(isinstance(found, str) for listing in listings.values() for found in listing)
+    done = 0
+    for place, listing in listings.items():
+        reader = FileReader(place.root, options.base_url, options.selection)
+        for found in listing:
+            if not isinstance(found, str):
+                yield found
+                continue
+            for item in reader.items(found):
+                options.progress("Indexing files", done, total)
+                yield item
+            done += 1
+    options.progress("Indexing files", done, total)
+
+
+def _counted(items: Iterable[Item], progress: OnProgress) -> Iterator[Item]:
+    for done, item in enumerate(items, 1):
+        progress("Indexing documents", done, None)
+        yield item

@@ -1,0 +1,111 @@
+"""One writer at a time for each source, across machines.
+
+A holder shows that it lives by renewing before it writes. No clocks are compared: a waiter takes
+over a lock that it has itself seen stand still, and the old holder is refused at its next renewal.
+"""
+
+import logging
+import os
+import socket
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from kbsearch.engine.steps import Flow, Json, Pause, T
+from kbsearch.errors import ConflictError, KbsearchError, UnavailableError
+from kbsearch.indexing.state import State
+from kbsearch.progress import OnProgress, no_progress
+
+logger = logging.getLogger(__name__)
+
+RENEW_SECONDS = 3.0
+ABANDONED_SECONDS = 30.0
+WAIT_SECONDS = 120.0
+
+
+class Lock:
+    def __init__(self, state: State, source: str | None, progress: OnProgress = no_progress) -> None:
+        """With no source, it locks the whole knowledge base."""
+        self._state = state
+        self._source = source
+        self._progress = progress
+        self._id = uuid.uuid4().hex
+        self._renewed_at = 0.0
+        self._first_seen: dict[tuple[str, int], float] = {}
+
+    def around(self, flow: Flow[T]) -> Flow[T]:
+        yield from self._acquire()
+        reachable = True
+        try:
+            return (yield from flow)
+        except UnavailableError:
+            reachable = False
+            raise
+        finally:
+            _RUNNING_HERE.discard(self._id)
+            if reachable:
+                with suppress(KbsearchError):  # A lock left behind is taken over in time.
+                    yield from self._state.update("locks", lambda holders: holders.pop(self._id, None))
+
+    def renew(self) -> Flow[None]:
+        if time.monotonic() - self._renewed_at > RENEW_SECONDS:
+            yield from self._state.update("locks", self._beat)
+
+    def _acquire(self) -> Flow[None]:
+        deadline = time.monotonic() + WAIT_SECONDS
+        pause = 0.02
+        _RUNNING_HERE.add(self._id)
+        while rival := (yield from self._state.update("locks", self._take)):
+            holder = f"process {rival['pid']} on {rival['host']}"
+            if time.monotonic() > deadline:
+                raise ConflictError(f"Another run ({holder}) is still writing here. Try again when it has ended.")
+            self._progress(f"Waiting for another run ({holder})", 0, None)
+            yield Pause(pause := min(pause * 1.5, 1))
+
+    def _take(self, holders: Json) -> Json | None:
+        """Returns the holder that is in the way, if there is one."""
+        for holder_id, holder in list(holders.items()):
+            overlaps = self._source is None or holder["source"] in (None, self._source)
+            if holder_id != self._id and overlaps:
+                if not self._is_abandoned(holder_id, holder):
+                    return dict(holder)
+                logger.info("Taking over the lock of process %s on %s", holder["pid"], holder["host"])
+                del holders[holder_id]
+        me = {"host": socket.gethostname(), "pid": os.getpid(), "pid_space": _pid_space()}
+        holders[self._id] = {**me, "source": self._source, "beat": 0}
+        self._renewed_at = time.monotonic()
+        return None
+
+    def _beat(self, holders: Json) -> None:
+        if self._id not in holders:
+            raise ConflictError("This run stalled, and another took over its source. Run it again.")
+        holders[self._id]["beat"] += 1
+        self._renewed_at = time.monotonic()
+
+    def _is_abandoned(self, holder_id: str, holder: Json) -> bool:
+        if holder["pid_space"] and holder["pid_space"] == _pid_space():
+            ended = holder_id not in _RUNNING_HERE if holder["pid"] == os.getpid() else not _exists(holder["pid"])
+            if ended:
+                return True
+        seen_at = self._first_seen.setdefault((holder_id, holder["beat"]), time.monotonic())
+        return time.monotonic() - seen_at > ABANDONED_SECONDS
+
+
+_RUNNING_HERE: set[str] = set()
+
+
+def _pid_space() -> str | None:
+    """Equal for processes that can see each other's ids. Containers may share a host name, so not that."""
+    try:
+        return Path("/proc/sys/kernel/random/boot_id").read_text().strip() + str(Path("/proc/self/ns/pid").readlink())
+    except OSError:
+        return None
+
+
+def _exists(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True

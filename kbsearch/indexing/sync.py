@@ -1,0 +1,184 @@
+"""Bring one source in step with its documents.
+
+A changed document's new revision is written and made visible before the old one is deleted. So it
+never leaves search, and wherever a run stops, the next one finds what is left to do.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from kbsearch.catalog import Index
+from kbsearch.engine.calls import refresh
+from kbsearch.engine.steps import Flow, compute
+from kbsearch.errors import EngineError, InputError
+from kbsearch.indexing import inventory
+from kbsearch.indexing.bulk import Action, Writer, deleting, writing
+from kbsearch.indexing.lock import Lock
+from kbsearch.models.reports import Change, Failure, IngestReport
+from kbsearch.reading.chunker import CHUNKER_VERSION
+from kbsearch.reading.entries import Entry, Item, LeftOut, Unreadable, reason_for
+from kbsearch.schema.records import Revision, digest, doc_key, record_id, to_records
+
+_LOOKUP_DOCUMENTS = 1000
+_LOOKUP_BYTES = 8 * 2**20
+# Old revisions stay searchable until this many documents have been replaced, or the run ends.
+_REPLACED_BEFORE_CLEANUP = 2000
+
+
+class _Written(NamedTuple):
+    doc_id: str
+    revision: Revision
+    replaces: list[Revision]
+    is_new: bool
+
+
+@dataclass(frozen=True)
+class Run:
+    index: Index
+    source: str
+    lock: Lock
+    report: IngestReport
+    dry_run: bool
+    # False only in a dry run, which creates nothing.
+    index_exists: bool = True
+
+
+class Sync:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.writer = Writer(run.index, run.lock)
+        # The keys of the documents that the source still has, readable or not.
+        self.present: set[str] = set()
+        self.unreadable_files: set[str] = set()
+        self.items_seen = 0
+        self.added = 0
+        self._written: list[_Written] = []
+        self._obsolete: list[Revision] = []
+        self._replaced = 0
+
+    def write(self, items: Iterable[Item]) -> Flow[None]:
+        if not self.run.dry_run:
+            yield from refresh(self.run.index.name)  # A run that was killed may have left writes unseen.
+        items = iter(items)
+        try:
+            while (yield from self._write_some(items)):
+                if self._replaced >= _REPLACED_BEFORE_CLEANUP:
+                    yield from self._settle()
+            yield from self._settle()
+        finally:
+            yield from self.writer.abandon()
+
+    def delete(self, revisions: Iterable[Revision]) -> Flow[None]:
+        self.writer.failures.clear()
+        yield from self.writer.send(deleting(revisions))
+        yield from self.writer.flush()
+        yield from refresh(self.run.index.name)
+        if reasons := list(self.writer.failures.values()):
+            raise EngineError(f"Could not delete the old chunks of {len(reasons)} documents. {reasons[0]}")
+
+    def note(self, doc_id: str, action: str) -> None:
+        if self.run.dry_run:
+            self.run.report.plan.append(Change(doc_id=doc_id, source=self.run.source, action=action))
+
+    def _write_some(self, items: Iterator[Item]) -> Flow[bool]:
+        try:
+            entries, more = yield from compute(lambda: self._next_entries(items))
+        except Exception:  # The caller's iterable failed. What it gave until the last batch is whole.
+            yield from self._settle()
+            raise
+        if entries:
+            stored = {}
+            if self.run.index_exists:
+                stored = yield from inventory.revisions_by_document(self.run.index.name, entries)
+            yield from self.writer.send(
+                action for key, entry in entries.items() for action in self._actions(key, entry, stored.get(key, {}))
+            )
+        if not self.run.dry_run:
+            yield from self.run.lock.renew()
+        return more
+
+    def _next_entries(self, items: Iterator[Item]) -> tuple[dict[str, Entry], bool]:
+        """The next documents by key, and whether more may follow."""
+        entries: dict[str, Entry] = {}
+        size = count = 0
+        for item in islice(items, _LOOKUP_DOCUMENTS):
+            count += 1
+            if isinstance(item, LeftOut):
+                self._skip(item)
+                continue
+            self.items_seen += 1
+            key = doc_key(self.run.source, item.id)
+            if isinstance(item, Unreadable):
+                self._fail(item.id, item.reason, item.file)
+            elif key in self.present:
+                where = f" (in {item.file})" if item.file not in (None, item.id) else ""
+                self._fail(item.id, f"This id came twice{where}; the first was kept. Make ids unique.", None)
+            else:
+                entries[key] = item
+                size += item.size
+            self.present.add(key)
+            if size > _LOOKUP_BYTES:
+                return entries, True
+        return entries, count == _LOOKUP_DOCUMENTS
+
+    def _actions(self, key: str, entry: Entry, stored: dict[Revision, int]) -> Iterator[Action]:
+        size = self.run.index.settings.chunk_size
+        fingerprint = digest(entry.digest, entry.file or "", f"{CHUNKER_VERSION}:{size}", size=8)
+        whole = [revision for revision, count in stored.items() if count == revision.chunk_count]
+        if current := next((revision for revision in whole if revision.fingerprint == fingerprint), None):
+            self.run.report.unchanged += 1
+            self._obsolete += [revision for revision in stored if revision != current]
+            return
+        try:
+            chunks = entry.parse(size)
+            if isinstance(chunks, LeftOut):
+                self.present.discard(key)
+                self._skip(chunks)
+                return
+            revision = Revision(key, fingerprint, len(chunks))
+            records = to_records(chunks, revision, source=self.run.source, file=entry.file)
+            actions = (writing(record_id(str(revision), at), record) for at, record in enumerate(records))
+            yield from () if self.run.dry_run else actions
+        except Exception as error:  # Parsers raise all sorts, and one bad file must not stop the others.
+            self._fail(entry.id, reason_for(error), entry.file)
+            return
+        self._written.append(_Written(entry.id, revision, [old for old in stored if old != revision], not whole))
+        self._replaced += bool(stored)
+
+    def _settle(self) -> Flow[None]:
+        """Learn what became of each write. Then delete the old revision, or a new one that failed."""
+        yield from self.writer.flush()
+        for written in self._written:
+            if reason := self.writer.failures.get(written.revision.doc_key):
+                self._fail(written.doc_id, reason, None)
+                self._obsolete.append(written.revision)
+                continue
+            self._obsolete += written.replaces
+            self.added += written.is_new
+            self.run.report.added += written.is_new
+            self.run.report.updated += not written.is_new
+            self.note(written.doc_id, "add" if written.is_new else "update")
+        if not self.run.dry_run:
+            if self._written:
+                yield from refresh(self.run.index.name)
+            if self._obsolete:
+                yield from self.delete(self._obsolete)
+        self._written, self._obsolete, self._replaced = [], [], 0
+
+    def _fail(self, doc_id: str, reason: str, file: str | None) -> None:
+        printable_id = doc_id.encode(errors="backslashreplace").decode()
+        self.run.report.failed.append(Failure(doc_id=printable_id, source=self.run.source, reason=reason))
+        if file is not None:
+            self.unreadable_files.add(file)
+
+    def _skip(self, item: LeftOut) -> None:
+        skipped = self.run.report.skipped
+        skipped[item.reason] = skipped.get(item.reason, 0) + 1
+
+
+def check_source(source: str) -> str:
+    if not source.strip() or len(source) > 255 or not source.isprintable():
+        raise InputError(f"{source!r} cannot name a source. Use 1 to 255 printable characters.")
+    return source

@@ -1,0 +1,75 @@
+"""What searching returns."""
+
+import html
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ConfigDict, Field, computed_field
+
+from kbsearch.models.base import Model
+
+
+class ScorePart(Model):
+    """One line of a hit's score. A bonus has a description in `term` and no field."""
+
+    term: str
+    contribution: float
+    field: str | None = None
+    frequency: float | None = None
+    idf: float | None = None
+
+
+class Hit(Model):
+    model_config = ConfigDict(extra="ignore")  # So that its own JSON, with snippet_html, reads back.
+
+    doc_id: str
+    source: str
+    title: str
+    section_heading: str
+    text: str
+    url: str | None
+    metadata: dict[str, Any]
+    score: float
+    partial: bool
+    snippet: str
+    # Start and end of each match in `snippet`, in characters.
+    highlights: list[tuple[int, int]]
+    explanation: list[ScorePart] | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def snippet_html(self) -> str:
+        """The snippet, escaped, with `<mark>` around each match."""
+        return "".join(
+            f"<mark>{html.escape(text)}</mark>" if is_match else html.escape(text)
+            for text, is_match in self.snippet_parts()
+        )
+
+    def snippet_parts(self) -> Iterator[tuple[str, bool]]:
+        """The snippet in order, each part with whether it is a match."""
+        done = 0
+        for start, end in self.highlights:
+            yield self.snippet[done:start], False
+            yield self.snippet[start:end], True
+            done = end
+        yield self.snippet[done:], False
+
+
+class SearchResults(Model):
+    hits: list[Hit] = Field(default_factory=list)
+    total: int = 0
+    # Whether `total` and the facet counts are estimates.
+    approximate: bool = False
+    corrections: dict[str, str] = Field(default_factory=dict)
+    missing_terms: list[str] = Field(default_factory=list)
+    facets: dict[str, dict[str, int]] = Field(default_factory=dict)
+
+
+class Suggestion(Model):
+    """A title or heading that completes what was typed."""
+
+    text: str
+    title: str
+    doc_id: str
+    source: str
+    url: str | None

@@ -1,0 +1,58 @@
+"""What a knowledge base records about itself, so that every client treats it alike."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict
+
+from pydantic import Field, ValidationError, field_validator
+
+from kbsearch.errors import InputError
+from kbsearch.models.base import Model, first_problem
+
+SearchedField: TypeAlias = Literal["text", "title", "section_heading", "search_terms"]
+
+DEFAULT_CHUNK_SIZE = 1500
+DEFAULT_BOOSTS: Mapping[SearchedField, float] = {"text": 1.0, "title": 1.0, "section_heading": 1.0, "search_terms": 1.2}
+
+
+class Settings(Model):
+    language: str = "english"
+    k1: float = Field(default=1.2, ge=0, le=10)
+    b: float = Field(default=0.75, ge=0, le=1)
+    boosts: dict[SearchedField, Annotated[float, Field(gt=0, le=10)]] = Field(default=dict(DEFAULT_BOOSTS))
+    synonyms: list[str] = Field(default_factory=list, max_length=10_000)
+    stop_words: list[str] | None = None
+    chunk_size: int = Field(default=DEFAULT_CHUNK_SIZE, ge=50, le=30_000)
+
+    @field_validator("boosts")
+    @classmethod
+    def _fill_in_boosts(cls, boosts: dict[SearchedField, float]) -> dict[SearchedField, float]:
+        return {**DEFAULT_BOOSTS, **boosts}
+
+    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+        values = self.model_dump()
+        if changes.get("language", self.language) != self.language:
+            values["stop_words"] = None
+        values |= changes
+        if isinstance(values["boosts"], Mapping):
+            values["boosts"] = {**self.boosts, **values["boosts"]}
+        try:
+            return Settings.model_validate(values)
+        except ValidationError as error:
+            raise InputError(f"Bad setting {first_problem(error)}.") from None
+
+
+class LiveOptions(TypedDict, total=False):
+    """Settings that can change on a live index."""
+
+    boosts: Mapping[SearchedField, float]
+    synonyms: list[str]
+    stop_words: list[str] | None
+    chunk_size: int
+
+
+class Options(LiveOptions, total=False):
+    """All settings. These three are built into the index, so changing one takes a rebuild."""
+
+    language: str
+    k1: float
+    b: float

@@ -1,0 +1,1 @@
+"""From typed text to query bodies. Nothing here needs a cluster."""

@@ -1,0 +1,75 @@
+"""Filters on metadata, source and path."""
+
+import re
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any, TypeAlias
+
+from kbsearch.errors import InputError
+from kbsearch.query.dsl import Query, any_of
+from kbsearch.schema import metadata
+
+Filters: TypeAlias = Mapping[str, Any]
+
+SOURCE = "$source"
+PATH = "$path"
+MAX_FILTERS = 32
+MAX_PATHS = 16
+MAX_CHOICES = 65_536
+
+_BOUNDS = ("gt", "gte", "lt", "lte")
+
+
+def filter_clauses(filters: Filters | None) -> list[Query]:
+    if filters is None:
+        return []
+    if not isinstance(filters, Mapping) or len(filters) > MAX_FILTERS:
+        raise InputError(f"Filters must be a dict of at most {MAX_FILTERS} keys, such as {{'team': 'billing'}}.")
+    return [_clause(str(key), condition) for key, condition in filters.items()]
+
+
+def under_path(field: str, path: str) -> Query:
+    """The path itself, or anything in it as a folder."""
+    path = path.rstrip("/")
+    return any_of([{"term": {field: path}}, {"prefix": {field: f"{path}/" if path else ""}}])
+
+
+def _clause(key: str, condition: Any) -> Query:
+    if isinstance(condition, Mapping) and key not in (SOURCE, PATH):
+        return _range(key, condition)
+    choices = list(condition) if isinstance(condition, list | tuple | set | frozenset) else [condition]
+    if any(choice is None or isinstance(choice, Mapping | list | tuple | set) for choice in choices):
+        raise InputError(f"The filter on {key!r} has None or a nested value. Give a value, or a list of them.")
+    if len(choices) > (limit := MAX_PATHS if key == PATH else MAX_CHOICES):
+        raise InputError(f"The filter on {key!r} has over {limit:,} values. Use fewer.")
+    if key == PATH:
+        return any_of([under_path("doc_id", str(path)) for path in choices])
+    if key == SOURCE:
+        return {"terms": {"source": [str(source) for source in choices]}}
+    return {"terms": {"metadata_terms": [metadata.equal_term(key, choice) for choice in choices]}}
+
+
+def _range(key: str, bounds: Mapping[str, Any]) -> Query:
+    terms = {
+        name: metadata.range_term(key, _end_of_day(value) if name in ("gt", "lte") else value) or ""
+        for name, value in bounds.items()
+    }
+    kinds = {term[:-16] for term in terms.values()}
+    sides = {name[:2] for name in terms}
+    if len(kinds) != 1 or "" in kinds or not set(terms) <= set(_BOUNDS) or len(sides) < len(terms):
+        raise InputError(
+            f"Bad range on {key!r}. Give gt or gte, lt or lte, all as numbers or all as ISO dates. "
+            f"For a nested key, write '{key}.name'."
+        )
+    # An open side must still end at this key's terms.
+    (kind,) = kinds
+    edges = {side: edge for side, edge in (("gt", kind), ("lt", f"{kind}g")) if side not in sides}
+    return {"range": {"metadata_terms": terms | edges}}
+
+
+def _end_of_day(value: Any) -> Any:
+    """A date with no time stands for that whole day."""
+    is_day = isinstance(value, date) and not isinstance(value, datetime)
+    if is_day or (isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value)):
+        return f"{value}T23:59:59.999999"
+    return value

@@ -1,0 +1,130 @@
+"""Pick the part of a hit's text that shows why it matched.
+
+Done here and not by the engine, whose highlighter is slower, fails on long text, and cannot see
+matches in `words` or `identifiers`.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kbsearch.query.terms import PART, Kind, Term
+from kbsearch.schema.languages import fold, stemmer_for
+
+SNIPPET_SIZE = 200
+_LEAD_IN = 40
+_MAX_SCANNED = 50_000
+_TABLE_RULE = re.compile(r"^\|(?: --- \|)+$", re.MULTILINE)
+_REST_OF_WORD = re.compile(r"[^\W_]*")
+_REST_OF_HUMP = re.compile(r"[a-z]*")
+_GAP = re.compile(r"[\W_]{0,4}")
+_FIRST_CJK_CHARACTER = "\u1100"
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    term: int
+
+
+class Highlighter:
+    def __init__(self, terms: Sequence[Term], language: str) -> None:
+        self._stem = stemmer_for(language)
+        self._wanted = [(at, form) for at, term in enumerate(terms) for form in (term, *term.synonyms)]
+
+    def snippet(self, text: str) -> tuple[str, list[tuple[int, int]]]:
+        """One line of the text, and the start and end of each match in it."""
+        text = text[:_MAX_SCANNED]
+        if "| --- |" in text:
+            text = _TABLE_RULE.sub("", text)
+        text = " ".join(text.split())
+        matches = self._matches(text)
+        start, end = _window(text, matches)
+        lead = "… " if start else ""
+        shift = len(lead) - start
+        shown = [(m.start + shift, m.end + shift) for m in matches if start <= m.start and m.end <= end]
+        return lead + text[start:end] + (" …" if end < len(text) else ""), shown
+
+    def _matches(self, text: str) -> list[Match]:
+        folded = fold(text)
+        found = [Match(*span, at) for at, term in self._wanted for span in self._spans(term, text, folded)]
+        merged: list[Match] = []
+        for match in sorted(found):
+            if merged and match.start < merged[-1].end:
+                merged[-1] = merged[-1]._replace(end=max(match.end, merged[-1].end))
+            else:
+                merged.append(match)
+        return merged
+
+    def _spans(self, term: Term, text: str, folded: str) -> Iterator[tuple[int, int]]:
+        typed = fold(term.text)
+        if term.kind in (Kind.IDENTIFIER, Kind.NAME):
+            yield from _exact_spans(typed, text, folded)
+            return
+        words = PART.findall(typed)
+        stems = [self._stem(word) for word in words]
+        # What every form of the first word starts with. A stem's last letter may differ: city, cities.
+        opening = words[0][: max(len(stems[0]) - 1, min(len(stems[0]), 2))]
+        for start in _occurrences(opening, folded):
+            if _starts_word(text, start) and (end := self._end_of_run(stems, text, folded, start)):
+                prefix = typed[: typed.index(words[0])]
+                yield start - len(prefix) * folded.endswith(prefix, 0, start), end
+
+    def _end_of_run(self, stems: list[str], text: str, folded: str, start: int) -> int | None:
+        """Where words with these stems end, if they stand in a row from `start`."""
+        end = None
+        for stem in stems:
+            start = _end_of(_GAP, folded, end) if end else start
+            ends = (_end_of(_REST_OF_WORD, text, start), _end_of(_REST_OF_HUMP, text, start + 1), start + 1)
+            candidates = ends if stem >= _FIRST_CJK_CHARACTER else ends[:2]
+            if not (end := next((at for at in candidates if self._stem(folded[start:at]) == stem), None)):
+                return None
+        return end
+
+
+def _exact_spans(typed: str, text: str, folded: str) -> Iterator[tuple[int, int]]:
+    wanted = re.sub(r"^v(?=\d+\.\d)", "", typed)
+    for found in _occurrences(wanted, folded):
+        end = found + len(wanted)
+        start = found - 1 if found and wanted[0].isdigit() and folded[found - 1] == "v" else found
+        continues = re.match(r"[a-z0-9+#]|\.\d" if wanted[-1].isalnum() else r"[a-z]", text[end : end + 2])
+        if _starts_word(text, start) and not continues:
+            yield start, end
+
+
+def _occurrences(needle: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(needle, at + 1)) >= 0:
+        yield at
+
+
+def _starts_word(text: str, at: int) -> bool:
+    before = text[at - 1] if at else " "
+    is_hump = before.islower() and text[at].isupper()
+    return not before.isalnum() or is_hump or max(before, text[at]) >= _FIRST_CJK_CHARACTER
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
+    found = pattern.match(text, start)
+    return found.end() if found else start
+
+
+def _window(text: str, matches: list[Match]) -> tuple[int, int]:
+    """The earliest stretch with the most distinct terms, cut between words."""
+    if len(text) <= SNIPPET_SIZE:
+        return 0, len(text)
+    best = Match(0, 0, 0)
+    most = 0
+    for at, first in enumerate(matches):
+        reach = first.start + SNIPPET_SIZE - _LEAD_IN
+        if (count := len({m.term for m in matches[at : at + 30] if m.end <= reach}) or 1) > most:
+            best, most = first, count
+    start = max(0, min(best.start - _LEAD_IN, len(text) - SNIPPET_SIZE))
+    if start:
+        sentence = text.rfind(". ", start, best.start)
+        start = sentence + 2 if sentence >= 0 else text.find(" ", start, best.start) + 1 or start
+    end = max(start + SNIPPET_SIZE, best.end)
+    if end >= len(text):
+        return start, len(text)
+    space = text.rfind(" ", max(best.end, end - _LEAD_IN), end + 1)
+    return start, space if space > 0 else end

@@ -1,0 +1,126 @@
+"""Split typed text into terms, and decide how exactly each must match."""
+
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import regex
+
+# Text past this is ignored, as is the rest of a longer quotation or token.
+MAX_TEXT = 20_000
+MAX_PARTS = 32
+MAX_TOKEN = 255
+
+
+class Kind(Enum):
+    WORD = auto()  # receive: stemmed, and the only kind that forgives typos
+    NAME = auto()  # ec2, maxRetryCount: one word, exactly as typed
+    IDENTIFIER = auto()  # v2.11.162, max_retry_count, c++: these segments and separators exactly
+    FLAG = auto()  # --force, _source, .NET: its words, with the typed form first
+    COMPOUND = auto()  # real-time: its words in order
+    QUOTATION = auto()  # "api key"
+    CJK = auto()  # a few characters of a script that has no spaces
+
+
+@dataclass(frozen=True)
+class Term:
+    text: str
+    kind: Kind
+    # What may stand in its place, and how many terms share that stand-in's score.
+    synonyms: tuple["Term", ...] = ()
+    shared_by: int = 1
+
+    @property
+    def parts(self) -> list[str]:
+        return PART.findall(self.text)
+
+
+_CJK = r"[\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}&&[\p{L}\p{Nl}]]"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{Nd}}]--{_CJK}]"
+_WORD = rf"(?:[A-Za-z][#](?!\w)|[{_LETTER}_]++(?:\+\+(?![\p{{L}}+]))?)"
+PART = regex.compile(rf"(?V1){_LETTER}+|{_CJK}")
+_TOKEN = regex.compile(
+    rf"""(?V1x)
+    (?P<cjk>\p{{Han}}[\p{{Han}}&&\p{{L}}]*+|\p{{Hangul}}++|\p{{Hiragana}}++|\p{{Katakana}}[\p{{Katakana}}ー]*+)
+    | (?P<prefix>(?<![\w.-])(?:--?|\.)(?=[A-Za-z]))?
+      (?P<body>{_WORD}(?:(?:[-./:@]{{1,3}}|(?<=\d),(?=\d{{3}}\b)){_WORD})*+)
+      (?P<suffix>['’](?i:s|t|re|ve|ll|d|m)\b)?
+    """
+)
+_QUOTATION = regex.compile(r'["“„«]([^"“”„«»]*)["”“»]')
+_HUMP = regex.compile(r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})")
+_JOINED_WORDS = regex.compile(r"[\p{L}\p{M}]+(?:(?:-[\p{L}\p{M}]+)+|/[\p{L}\p{M}]+)")
+_MARKED_WORD = regex.compile(r"_+[^\W_]+_*")
+_HIRAGANA = regex.compile(r"\p{Hiragana}+")
+_KATAKANA = regex.compile(r"\p{Katakana}")
+# C is not C++, so these letters are matched as identifiers.
+_LANGUAGE_LETTERS = ("c", "C", "f", "F")
+
+
+def split_terms(text: str) -> list[Term]:
+    """Every term in order, stop words included."""
+    text = unicodedata.normalize("NFC", text[:MAX_TEXT])
+    terms: list[Term] = []
+    for at, stretch in enumerate(_QUOTATION.split(text)):
+        found = [term for token in _TOKEN.finditer(stretch) for term in _terms_of(token)]
+        terms += _quoted(stretch, found) if at % 2 else found
+    return terms
+
+
+def humps(word: str) -> list[str]:
+    return _HUMP.split(word)
+
+
+def is_grammar(term: Term) -> bool:
+    """Japanese writes its particles and endings in hiragana."""
+    return term.kind is Kind.CJK and _HIRAGANA.fullmatch(term.text) is not None
+
+
+def _quoted(stretch: str, inside: list[Term]) -> list[Term]:
+    if not inside or (len(inside) == 1 and inside[0].kind is not Kind.WORD):
+        return inside
+    tokens = [token[0] for token in _TOKEN.finditer(stretch)]
+    has_cjk = any(term.kind is Kind.CJK for term in inside)
+    return [Term(_clipped(stretch.strip() if has_cjk and stretch.isprintable() else " ".join(tokens)), Kind.QUOTATION)]
+
+
+def _clipped(text: str) -> str:
+    ends = [part.end() for part in PART.finditer(text)]
+    return text[: ends[MAX_PARTS - 1] if len(ends) > MAX_PARTS else None][:MAX_TOKEN]
+
+
+def _terms_of(token: "regex.Match[str]") -> Iterator[Term]:
+    if run := token["cjk"]:
+        yield from (Term(piece, Kind.CJK) for piece in _cjk_pieces(run))
+        return
+    body = _clipped(token["body"])
+    # The stem of "don't" is no word, and a stray mark or underscore gives the engine no token.
+    if (token["suffix"] or "").lower().endswith("t") or not any(map(str.isalnum, body)):
+        return
+    kind = _kind_of(body)
+    if token["prefix"] and kind is not Kind.IDENTIFIER:
+        yield Term(token["prefix"] + body, Kind.FLAG)
+    else:
+        yield Term(body, kind)
+
+
+def _kind_of(body: str) -> Kind:
+    if body in _LANGUAGE_LETTERS:
+        return Kind.IDENTIFIER
+    if PART.fullmatch(body):
+        parts = humps(body)
+        is_code = len(parts) > 2 or (len(parts) == 2 and parts[0].islower() and len(parts[0]) > 2)
+        return Kind.NAME if is_code or any(map(str.isdigit, body)) else Kind.WORD
+    if _JOINED_WORDS.fullmatch(body) or not body.isascii() or "," in body:
+        return Kind.COMPOUND
+    return Kind.FLAG if _MARKED_WORD.fullmatch(body) else Kind.IDENTIFIER
+
+
+def _cjk_pieces(run: str) -> list[str]:
+    """Most words have two characters, and where they begin is unknown, so longer runs give every pair."""
+    if len(run) <= 3 or _KATAKANA.match(run) or _HIRAGANA.match(run):
+        return [run[:MAX_PARTS]]
+    if len(run) == 4:
+        return [run[:2], run[2:]]
+    return [run[at : at + 2] for at in range(len(run) - 1)]

@@ -1,0 +1,107 @@
+"""What an ingest is fed: documents that are read and fingerprinted, but parsed only if they changed."""
+
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+from pydantic_core import to_json
+
+from kbsearch.errors import InputError, KbsearchError
+from kbsearch.models.content import Chunk, Document
+from kbsearch.models.settings import DEFAULT_CHUNK_SIZE, Settings
+from kbsearch.reading.chunker import chunk_page
+from kbsearch.reading.formats import read_markup
+from kbsearch.reading.page import one_line
+from kbsearch.schema.metadata import to_plain
+from kbsearch.schema.records import digest
+
+_CHUNKS_IN_MEMORY = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    digest: str
+    size: int
+    # Given the chunk size, returns the chunks, or the reason why the page is to be left out.
+    parse: Callable[[int], "list[Chunk] | LeftOut"]
+    file: str | None = None
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    id: str
+    reason: str
+    # A file or a folder. What the index has from it is kept.
+    file: str | None = None
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    reason: str
+
+
+Item: TypeAlias = Entry | Unreadable | LeftOut
+
+
+def chunk_document(document: Document, *, size: int = DEFAULT_CHUNK_SIZE) -> list[Chunk]:
+    """The chunks that `ingest` would index. They hold about `size` characters at most."""
+    size = Settings().changed({"chunk_size": size}).chunk_size
+    return _chunks_of(document, size)
+
+
+def _chunks_of(document: Document, size: int) -> list[Chunk]:
+    page = read_markup(document.text, document.format)
+    page.title = document.title or page.title
+    page.metadata = to_plain({**page.metadata, **document.metadata})
+    return chunk_page(page, doc_id=document.id, url=document.url, size=size)
+
+
+def reason_for(error: Exception) -> str:
+    if isinstance(error, KbsearchError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"It cannot be read: {error.strerror}. Check the file and its permissions, or exclude it."
+    return f"It cannot be read: {one_line(str(error))[:200] or type(error).__name__}. Repair or exclude it."
+
+
+def entry_for(document: Document, file: str | None = None) -> Entry | Unreadable:
+    try:
+        document = document.model_copy(update={"metadata": to_plain(document.metadata)})
+        content = to_json(document)
+    except ValueError as error:
+        return Unreadable(document.id, reason_for(error), file)
+    return Entry(document.id, digest(content), len(content), partial(_chunks_of, document), file)
+
+
+def entries_of(content: Iterable[Document | Chunk]) -> Iterator[Item]:
+    """A document's chunks may come in any order, so they wait in a spool until the iterable ends."""
+    with tempfile.SpooledTemporaryFile(_CHUNKS_IN_MEMORY) as spool:
+        offsets: dict[str, list[int]] = {}
+        broken: dict[str, str] = {}
+        for item in content:
+            if isinstance(item, Document):
+                yield entry_for(item)
+            elif isinstance(item, Chunk):
+                offsets.setdefault(item.doc_id, []).append(spool.tell())
+                try:
+                    spool.write(to_json({**vars(item), "metadata": to_plain(item.metadata)}) + b"\n")
+                except ValueError as error:
+                    broken[item.doc_id] = reason_for(error)
+            else:
+                raise InputError(f"Cannot ingest a {type(item).__name__}. Give paths, or Documents and Chunks.")
+        for doc_id, starts in offsets.items():
+            if doc_id in broken:
+                yield Unreadable(doc_id, broken[doc_id])
+                continue
+            rows = []
+            for start in starts:
+                spool.seek(start)
+                rows.append(spool.readline())
+            yield Entry(doc_id, digest(*rows), sum(map(len, rows)), partial(_ready_chunks, rows))
+
+
+def _ready_chunks(rows: list[bytes], size: int) -> list[Chunk]:
+    return [Chunk.model_validate_json(row) for row in rows]

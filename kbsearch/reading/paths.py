@@ -1,0 +1,19 @@
+"""Check the paths that a caller gave."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from kbsearch.errors import InputError
+
+
+def existing_paths(given: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Absolute, and without those inside another, which would only be read twice."""
+    paths: dict[Path, None] = {}
+    for name in (os.fspath(path) for path in given):
+        if not os.path.exists(name):  # noqa: PTH110 - Path.exists raises on some bad names.
+            raise InputError(f"There is no file or folder at {name[:300]!r}. Check the path.")
+        path = Path(name)
+        # A file keeps its own name, though it be a link.
+        paths[path.resolve() if path.is_dir() else path.parent.resolve() / path.name] = None
+    return [path for path in paths if not any(folder in paths for folder in path.parents)]

@@ -1,0 +1,52 @@
+"""Read reStructuredText, by way of HTML.
+
+docutils would drop Sphinx's directives with all their text, so they are first rewritten as plain markup.
+"""
+
+import re
+
+from docutils.core import publish_parts
+
+from kbsearch.reading.html import read_fragment
+from kbsearch.reading.page import Page
+
+_SETTINGS = {
+    "_disable_config": True,
+    "file_insertion_enabled": False,
+    "raw_enabled": False,
+    "report_level": 5,
+    "halt_level": 5,
+    "doctitle_xform": False,
+    "initial_header_level": 1,
+    "line_length_limit": 10**7,
+    "syntax_highlight": "none",
+    "embed_stylesheet": False,
+}
+_DIRECTIVE = re.compile(
+    r"^(?P<indent> *)\.\. +(?P<name>[\w:-]+?)::(?P<arguments>.*)(?:\n(?P=indent) +:[\w-]+:(?: .*)?)*$", re.MULTILINE
+)
+_ROLE = re.compile(r"(?<![\w`:]):[\w:.+-]{1,50}:`[~!]?(?P<text>[^`<]{1,500})(?:<[^`>]*>)?`")
+_FILE_FLAGS = re.compile(r"^:(?:orphan|tocdepth|nosearch|nocomments):.*$", re.MULTILINE)
+_CODE = ("code", "code-block", "sourcecode", "doctest", "testcode", "parsed-literal", "math")
+_TABLES = ("table", "list-table", "csv-table")
+_NOT_TEXT = re.compile(
+    r"toctree|contents|index|meta|raw|image|(?:literal)?include|highlight|(?:current)?module|role|default-\w+|rst-class"
+)
+
+
+def read_rst(text: str) -> Page:
+    text = _DIRECTIVE.sub(_plain_directive, _FILE_FLAGS.sub("", text))
+    text = _ROLE.sub(lambda role: f"``{role['text'].strip()}``", text)
+    return Page(read_fragment(publish_parts(text, writer="html5", settings_overrides=_SETTINGS)["body"]))
+
+
+def _plain_directive(found: re.Match[str]) -> str:
+    indent, name = found["indent"], found["name"]
+    if name in _TABLES:
+        return found[0]
+    if name in _CODE:
+        return f"{indent}.. code::\n"
+    if _NOT_TEXT.fullmatch(name):
+        return f"{indent}.. {name}"  # A comment, which takes the body with it.
+    # The body, still indented, reads as a block quote.
+    return f"{indent}{'' if name == 'figure' else found['arguments'].strip()}\n"

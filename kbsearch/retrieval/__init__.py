@@ -1,0 +1,1 @@
+"""Flows that read: search, type-ahead and look-up."""

@@ -1,0 +1,78 @@
+"""Find the word that was meant, for words that nothing in scope has."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kbsearch.engine.steps import Flow, Json
+from kbsearch.retrieval.scope import Scope
+from kbsearch.schema.languages import fold
+
+MIN_LENGTH = 3
+MAX_WORDS = 16
+# From this length a word may be two edits off, or wrong in its first letter. `table` is not `cable`.
+_LONG = 6
+_CANDIDATES = 20
+_CANDIDATES_COUNTED = 8
+_COUNT_LIMIT = 1000
+# In natural logs of frequency: one edit more must be made up for by a word some 400 times as common.
+_EDIT_COST = 6.0
+_FIRST_LETTER_COST = 2.0
+# Swapping two letters, or doubling the wrong one, is likelier than any other slip.
+_SAME_LETTERS_GAIN = 2.5
+
+
+class _Candidate(NamedTuple):
+    typed: str
+    word: str
+    cost: float
+
+
+def corrections_for(words: Sequence[str], scope: Scope) -> Flow[dict[str, str]]:
+    words = [word for word in words if len(word) >= MIN_LENGTH][:MAX_WORDS]
+    if not words:
+        return {}
+    suggesters = {f"{at}:{name}": body for at, word in enumerate(words) for name, body in _suggesters(word)}
+    (response,) = yield from scope.search({"query": {"match_none": {}}, "size": 0, "suggest": suggesters})
+    options: dict[str, list[Json]] = {word: [] for word in words}
+    for name, entries in response.get("suggest", {}).items():
+        options[words[int(name.partition(":")[0])]] += [option for entry in entries for option in entry["options"]]
+    # The suggester ignores filters and remembers deleted pages, so each candidate is counted in scope.
+    limit = _CANDIDATES if scope.filters else _CANDIDATES_COUNTED
+    candidates = [candidate for word in words for candidate in _candidates(word, options[word])[:limit]]
+    counts = yield from scope.count([({"term": {"words": c.word}}, _COUNT_LIMIT) for c in candidates])
+    found = [(c.cost - math.log(count), c) for c, count in zip(candidates, counts, strict=True) if count]
+    corrections: dict[str, str] = {}
+    for _, candidate in sorted(found, key=lambda pair: pair[0]):
+        corrections.setdefault(candidate.typed, candidate.word)
+    return {word: corrections[word] for word in words if word in corrections}
+
+
+def _suggesters(word: str) -> Iterator[tuple[str, Json]]:
+    common = {
+        "field": "words",
+        "size": _CANDIDATES,
+        "min_word_length": MIN_LENGTH,
+        "suggest_mode": "always",
+        "max_term_freq": 10**9,  # Or a word that is common out of scope would get no candidates.
+    }
+    yield "any letter", {"text": word, "term": {**common, "prefix_length": 0, "max_edits": 1}}
+    if len(word) >= _LONG:
+        yield "two edits", {"text": word, "term": {**common, "prefix_length": 1, "max_edits": 2}}
+
+
+def _candidates(typed: str, options: list[Json]) -> list[_Candidate]:
+    """The likeliest first."""
+    folded = fold(typed)
+    ranked = {}
+    for option in options:
+        word = option["text"]
+        same_letters = set(word) == set(folded)
+        new_initial = word[0] != folded[0]
+        if any(map(str.isdigit, word)) or (new_initial and len(folded) < _LONG and not same_letters):
+            continue
+        # The suggester's score is 1 - edits / the shorter length.
+        edits = round((1 - option["score"]) * min(len(word), len(folded)))
+        cost = edits * _EDIT_COST + new_initial * _FIRST_LETTER_COST - same_letters * _SAME_LETTERS_GAIN
+        ranked[_Candidate(typed, word, cost)] = cost - math.log(option["freq"])
+    return sorted(ranked, key=ranked.__getitem__)
