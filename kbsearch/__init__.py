@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from kbsearch.async_knowledge_base import AsyncKnowledgeBase, AsyncKnowledgeBaseView
     from kbsearch.errors import (
         AccessError,
         ConflictError,
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
         UnavailableError,
     )
     from kbsearch.knowledge_base import KnowledgeBase, KnowledgeBaseView, list_knowledge_bases
+    from kbsearch.models.cluster import Cluster
     from kbsearch.models.content import Chunk, Document
     from kbsearch.models.evaluation import Evaluation, Tuning
     from kbsearch.models.reports import Info, IngestReport
@@ -24,7 +26,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AccessError",
+    "AsyncKnowledgeBase",
+    "AsyncKnowledgeBaseView",
     "Chunk",
+    "Cluster",
     "ConflictError",
     "Document",
     "EngineError",
@@ -47,25 +52,28 @@ __all__ = [
     "list_knowledge_bases",
 ]
 
-# Lightest first. A name is loaded on first use, so that a command pays only for what it needs.
-_HOMES = (
-    "errors",
-    "models.content",
-    "models.results",
-    "models.reports",
-    "schema.template",
-    "query.builder",
-    "knowledge_base",
-    "reading.entries",
-)
+# A name is loaded on first use, so that a command pays only for what it needs.
+_HOMES = {
+    "async_knowledge_base": "AsyncKnowledgeBase AsyncKnowledgeBaseView",
+    "errors": "AccessError ConflictError EngineError InputError KbsearchError NotFoundError UnavailableError",
+    "knowledge_base": "KnowledgeBase KnowledgeBaseView list_knowledge_bases",
+    "models.cluster": "Cluster",
+    "models.content": "Chunk Document",
+    "models.evaluation": "Evaluation Tuning",
+    "models.reports": "Info IngestReport",
+    "models.results": "Hit SearchResults Suggestion",
+    "query.builder": "build_query",
+    "reading.entries": "chunk_document",
+    "schema.template": "index_template",
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(f"module 'kbsearch' has no attribute {name!r}")
-        modules = (import_module(f"kbsearch.{home}") for home in _HOMES)
-        return globals().setdefault(name, next(vars(module)[name] for module in modules if name in vars(module)))
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return globals().setdefault(name, getattr(import_module(f"kbsearch.{home}"), name))
+        raise AttributeError(f"module 'kbsearch' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from kbsearch.engine.calls import SLOW_WORK_SECONDS, call, error_for, error_type, search
+from kbsearch.engine.identity import identify
 from kbsearch.engine.steps import Flow, Json, Request, T
 from kbsearch.errors import ConflictError, InputError, NotFoundError
 from kbsearch.models.reports import Info
@@ -37,7 +38,7 @@ class Handle:
     """Spares each read a look-up, while soon noticing settings that another client changed."""
 
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name = names.check_name(name)
         self._index: Index | None = None
         self._fresh_until = 0.0
 
@@ -101,6 +102,7 @@ def create(name: str, options: Mapping[str, Any]) -> Flow[Index]:
     index = yield from find(name)
     if index is None:
         settings = yield from completed(Settings().changed(options))
+        yield from identify()
         concrete = names.versioned_index(name, 1)
         yield from create_index(concrete, {**template_for(settings)["template"], "aliases": {name: {}}})
         index = yield from find(name)
@@ -156,12 +158,14 @@ def describe(name: str) -> Flow[Info]:
     index = yield from require(name)
     by_source = {"terms": {"field": "source", "size": _MAX_SOURCES_LISTED}}
     first_chunks = {"filter": {"term": {"position": 0}}, "aggs": {"sources": by_source}}
-    found = yield from search(name, {"size": 0, "track_total_hits": True, "aggs": {"documents": first_chunks}})
+    body = {"size": 0, "track_total_hits": True, "aggs": {"documents": first_chunks}}
+    found = yield from search(name, body, patient=True)  # Another process may have only just created it.
     documents = found["aggregations"]["documents"]
     return Info(
         name=name,
         index=index.concrete,
         format=FORMAT,
+        engine=str((yield from identify())),
         settings=index.settings,
         documents=documents["doc_count"],
         chunks=found["hits"]["total"]["value"],

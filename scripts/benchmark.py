@@ -17,7 +17,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from opensearchpy import OpenSearch
+from opensearchpy import OpenSearch, helpers
 
 from kbsearch import KnowledgeBase, local
 from kbsearch.evaluation.evaluate import Answer, measure
@@ -63,6 +63,12 @@ RIVALS: dict[str, Callable[[str], Any]] = {
 }
 
 
+def rival_record(chunk: dict[str, Any]) -> dict[str, str]:
+    """The rivals have no field for headings, so a chunk's text keeps its own."""
+    text = f"{chunk['section_heading']}\n{chunk['text']}"
+    return {"doc_id": chunk["doc_id"], "title": chunk["title"], "text": text, "content": f"{chunk['title']}\n{text}"}
+
+
 @contextmanager
 def searchers_for(folder: Path, url: str) -> Iterator[dict[str, Searcher]]:
     client = OpenSearch(url, timeout=900)
@@ -73,12 +79,9 @@ def searchers_for(folder: Path, url: str) -> Iterator[dict[str, Searcher]]:
         if report.failed:
             raise SystemExit(f"Not every page was indexed: {report.failed[0]}")
         client.indices.create(index=rival_index, body={"mappings": {"dynamic": False, "properties": RIVAL_FIELDS}})
-        # The rivals have no heading field, so their text keeps its heading, as their splitters do.
-        script = (
-            "def s = ctx._source; s.text = s.section_heading + ' ' + s.text; s.content = s.title + ' ' + s.text"
-        )
-        source = {"index": kb.name, "_source": ["doc_id", "title", "section_heading", "text"]}
-        client.reindex(body={"source": source, "dest": {"index": rival_index}, "script": script}, refresh=True)
+        chunks = (hit["_source"] for hit in helpers.scan(client, index=kb.name))
+        helpers.bulk(client, map(rival_record, chunks), index=rival_index)
+        client.indices.refresh(index=rival_index)
         # Repeated queries would otherwise be answered from this cache.
         client.indices.put_settings(index=kb.name, body={"requests.cache.enable": False})
 

@@ -17,7 +17,7 @@ from kbsearch.cli.options import (
     Name,
     Synonyms,
     Url,
-    cluster_url,
+    cluster_for,
     given_settings,
     open_kb,
 )
@@ -66,7 +66,7 @@ def configure(
 @app.command("list")
 def list_(url: Url = None, local: Local = False, as_json: AsJson = False) -> None:
     """List the knowledge bases on the cluster."""
-    names = kbsearch.list_knowledge_bases(cluster_url(url, local))
+    names = kbsearch.list_knowledge_bases(cluster_for(url, local))
     if as_json:
         show_json(names)
     elif names:
@@ -147,7 +147,7 @@ def _show_info(info: "Info", as_json: bool) -> None:
     show_table(
         [
             ("name", info.name),
-            ("index", f"{info.index} (format {info.format})"),
+            ("index", f"{info.index} (format {info.format}) on {info.engine}"),
             ("documents", f"{info.documents:,}, in {counted(info.chunks, 'chunk')}"),
             ("sources", ", ".join(f"{source} ({count:,})" for source, count in info.sources.items()) or "none"),
             ("language", settings.language),

@@ -10,7 +10,7 @@ from kbsearch.cli.terminal import note, progress
 from kbsearch.errors import InputError
 
 if TYPE_CHECKING:
-    from kbsearch import KnowledgeBase
+    from kbsearch import Cluster, KnowledgeBase
 
 Name = Annotated[str, typer.Argument(metavar="KB", help="The knowledge base's name.")]
 Url = Annotated[str | None, typer.Option(help="The cluster. Default: $KBSEARCH_URL, or else the local engine.")]
@@ -26,11 +26,13 @@ Boosts = Annotated[list[str] | None, typer.Option("--boost", metavar="FIELD=N", 
 ChunkSize = Annotated[int | None, typer.Option(help="Characters in a chunk. Default: 1500.")]
 
 
-def cluster_url(url: str | None, local: bool) -> str:
+def cluster_for(url: str | None, local: bool) -> "Cluster":
+    from kbsearch import Cluster
+
     if local and url is not None:
         raise InputError("--url and --local name two clusters. Give one.")
-    named = None if local else os.environ.get("KBSEARCH_URL") if url is None else url
-    if named is not None:
+    named = Cluster.from_env(url)
+    if not local and (named.url, named.cloud_id) != (None, None):
         return named
     # A missing secret must not look like a good sync.
     if not local and os.environ.get("CI", "").lower() not in ("", "0", "false"):
@@ -40,14 +42,14 @@ def cluster_url(url: str | None, local: bool) -> str:
     with progress() as report:
         engine = start(progress=report)
     note(f"Using the local engine at {engine.url}")
-    return engine.url
+    return Cluster(engine.url)
 
 
 def open_kb(name: str, url: str | None, local: bool) -> "KnowledgeBase":
     from kbsearch import KnowledgeBase
     from kbsearch.schema.names import check_name
 
-    return KnowledgeBase(check_name(name), cluster_url(url, local))
+    return KnowledgeBase(check_name(name), cluster_for(url, local))
 
 
 def given_settings(*, synonyms: Path | None = None, boosts: list[str] | None = None, **others: Any) -> Any:

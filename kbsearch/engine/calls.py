@@ -11,6 +11,10 @@ from kbsearch.errors import AccessError, EngineError, KbsearchError, NotFoundErr
 logger = logging.getLogger(__name__)
 
 SLOW_WORK_SECONDS = 120
+NO_REFRESH = (
+    "The cluster has no refresh API, as on Amazon OpenSearch Serverless. Without it a document cannot be "
+    "replaced safely. Use an Amazon OpenSearch Service domain instead."
+)
 _BACKOFF_SECONDS = (0.1, 0.3, 1, 2, 4, 8, 15)
 
 
@@ -54,7 +58,10 @@ def search_many(index: str, bodies: Sequence[Json], *, preference: str) -> Flow[
 
 
 def refresh(index: str) -> Flow[None]:
-    yield from call_patiently(Request("POST", f"/{index}/_refresh", timeout=SLOW_WORK_SECONDS))
+    """Make every acknowledged write visible."""
+    reply = yield from call_patiently(Request("POST", f"/{index}/_refresh", timeout=SLOW_WORK_SECONDS), allow=[404])
+    if reply.status == 404:
+        raise error_for(reply) if error_type(reply.body) == "index_not_found_exception" else EngineError(NO_REFRESH)
 
 
 def _complete(response: Json) -> Json:
@@ -89,15 +96,25 @@ def error_for(reply: Reply) -> KbsearchError:
     kind = error_type(reply.body)
     cause = ": ".join(filter(None, (f"HTTP {reply.status}", error_reason(reply.body))))
     if reply.status == 401:
-        return AccessError("The cluster refused the login (HTTP 401). Check the user name and password.")
+        return AccessError("The cluster refused the login (HTTP 401). Check the password or key.")
     if kind == "cluster_block_exception" and reply.status != 503:
         return EngineError(f"The cluster blocks this request ({cause}). Free disk space or lift the block.")
     if reply.status == 403:
         return AccessError(f"The cluster denied access ({cause}). Grant this user the permission.")
     if kind == "index_not_found_exception":
         return NotFoundError(f"The knowledge base is gone ({cause}). Create it, or ingest into it.")
+    if reply.status == 410:
+        return EngineError(f"This serverless cluster lacks an API ({cause}). Run this on a full cluster.")
     if reply.status in (429, 502, 503, 504):
         return UnavailableError(f"The cluster is busy or unavailable ({cause}). Try again later.")
     if not _error(reply.body):
         return EngineError(f"The server's answer is not a search engine's ({cause}). Check the URL.")
     return EngineError(f"The cluster refused the request ({cause}). Its log may say more.")
+
+
+def unreachable(error: BaseException, cluster: str = "the cluster") -> UnavailableError:
+    # The innermost cause is the plain one ("Connection refused"), and holds no URL.
+    while inner := error.__cause__ or error.__context__:
+        error = inner
+    cause = getattr(error, "strerror", None) or type(error).__name__
+    return UnavailableError(f"Cannot reach {cluster}: {cause}. Check the URL and that it is running.")

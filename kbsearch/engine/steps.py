@@ -34,6 +34,7 @@ class Request:
 class Reply:
     status: int
     body: Any
+    from_elasticsearch: bool = False
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class _Job:
 def ingest(name: str, content: Any, options: Ingest) -> Flow[IngestReport]:
     if options.source is not None:
         check_source(options.source)
-    paths = _paths_in(content)
+    paths = yield from compute(lambda: _paths_in(content))
     if paths is None and options.prune and options.source is None:
         raise InputError("Pruning an iterable needs source=, to say which documents it is the whole of.")
     if options.dry_run:

@@ -10,10 +10,11 @@ import socket
 import time
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from kbsearch.engine.steps import Flow, Json, Pause, T
-from kbsearch.errors import ConflictError, KbsearchError, UnavailableError
+from kbsearch.errors import ConflictError, KbsearchError
 from kbsearch.indexing.state import State
 from kbsearch.progress import OnProgress, no_progress
 
@@ -22,6 +23,8 @@ logger = logging.getLogger(__name__)
 RENEW_SECONDS = 3.0
 ABANDONED_SECONDS = 30.0
 WAIT_SECONDS = 120.0
+
+_RUNNING_HERE: set[str] = set()
 
 
 class Lock:
@@ -35,18 +38,14 @@ class Lock:
         self._first_seen: dict[tuple[str, int], float] = {}
 
     def around(self, flow: Flow[T]) -> Flow[T]:
-        yield from self._acquire()
-        reachable = True
+        _RUNNING_HERE.add(self._id)
         try:
+            yield from self._acquire()
             return (yield from flow)
-        except UnavailableError:
-            reachable = False
-            raise
         finally:
             _RUNNING_HERE.discard(self._id)
-            if reachable:
-                with suppress(KbsearchError):  # A lock left behind is taken over in time.
-                    yield from self._state.update("locks", lambda holders: holders.pop(self._id, None))
+            with suppress(KbsearchError):  # One try is enough: a lock left behind is taken over in time.
+                yield from replace(self._state, patient=False).update("locks", lambda all_: all_.pop(self._id, None))
 
     def renew(self) -> Flow[None]:
         if time.monotonic() - self._renewed_at > RENEW_SECONDS:
@@ -55,7 +54,6 @@ class Lock:
     def _acquire(self) -> Flow[None]:
         deadline = time.monotonic() + WAIT_SECONDS
         pause = 0.02
-        _RUNNING_HERE.add(self._id)
         while rival := (yield from self._state.update("locks", self._take)):
             holder = f"process {rival['pid']} on {rival['host']}"
             if time.monotonic() > deadline:
@@ -90,9 +88,6 @@ class Lock:
                 return True
         seen_at = self._first_seen.setdefault((holder_id, holder["beat"]), time.monotonic())
         return time.monotonic() - seen_at > ABANDONED_SECONDS
-
-
-_RUNNING_HERE: set[str] = set()
 
 
 def _pid_space() -> str | None:

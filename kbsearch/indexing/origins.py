@@ -24,7 +24,7 @@ class Origin:
     host: str = field(default_factory=socket.gethostname)
     # False if only single files were ingested from the folder.
     whole: bool = True
-    sample: dict[str, str] = field(default_factory=dict)
+    sample: dict[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def is_local(self) -> bool:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from kbsearch import catalog
 from kbsearch.engine.calls import refresh
-from kbsearch.engine.steps import Flow
+from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import ConflictError
 from kbsearch.indexing import inventory
 from kbsearch.indexing.lock import Lock
@@ -64,11 +64,11 @@ def _check_plausible(sync: Sync, gone: int, before: int) -> None:
 
 
 def remove(name: str, ids: Iterable[str], source: str | None) -> Flow[int]:
-    ids = {ids} if isinstance(ids, str) else set(map(str, ids))
+    wanted = yield from compute(lambda: {ids} if isinstance(ids, str) else set(map(str, ids)))
     index = yield from catalog.require(name)
     yield from refresh(name)
     sources_of: dict[str, set[str]] = defaultdict(set)
-    for row in (yield from inventory.documents(name, "doc_id", ids)):
+    for row in (yield from inventory.documents(name, "doc_id", wanted)):
         if source in (None, row.source):
             sources_of[row.doc_id].add(row.source)
     keys_by_source = defaultdict(list)

@@ -4,10 +4,11 @@ import copy
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from kbsearch import catalog
-from kbsearch.engine.calls import call_patiently, error_for, error_type
-from kbsearch.engine.steps import Flow, Json, Pause, Request, T
+from kbsearch.engine.calls import call, call_patiently, error_for, error_type
+from kbsearch.engine.steps import Flow, Json, Pause, Reply, Request, T, compute
 from kbsearch.errors import ConflictError
 from kbsearch.schema.names import side_index
 from kbsearch.schema.template import read_mapping
@@ -16,28 +17,33 @@ from kbsearch.schema.template import read_mapping
 @dataclass(frozen=True)
 class State:
     index: str
+    patient: bool = True
 
     def read(self, name: str) -> Flow[Json]:
-        reply = yield from call_patiently(Request("GET", f"/{self.index}/_doc/{name}"), allow=[404])
+        reply = yield from self._call(Request("GET", f"/{self.index}/_doc/{name}"), allow=[404])
         return dict(reply.body.get("_source", {}))
 
     def update(self, name: str, change: Callable[[Json], T]) -> Flow[T]:
         """Apply `change` to a record atomically. It may be called several times."""
         path = f"/{self.index}/_doc/{name}"
         while True:
-            found = yield from call_patiently(Request("GET", path), allow=[404])
+            found = yield from self._call(Request("GET", path), allow=[404])
             if error_type(found.body):  # Writing now would create the index anew.
                 raise error_for(found)
             before = found.body.get("_source", {})
-            outcome = change(after := copy.deepcopy(before))
+            after = copy.deepcopy(before)
+            outcome = yield from compute(partial(change, after))
             if after == before:
                 return outcome
             unchanged_since = {"op_type": "create"}
             if found.body["found"]:
                 unchanged_since = {f"if{key}": str(found.body[key]) for key in ("_seq_no", "_primary_term")}
-            if (yield from call_patiently(Request("PUT", path, after, unchanged_since), allow=[409])).status != 409:
+            if (yield from self._call(Request("PUT", path, after, unchanged_since), allow=[409])).status != 409:
                 return outcome
             yield Pause(random.uniform(0, 0.05))
+
+    def _call(self, request: Request, *, allow: list[int]) -> Flow[Reply]:
+        return (call_patiently if self.patient else call)(request, allow=allow)
 
 
 def state_of(name: str) -> State:

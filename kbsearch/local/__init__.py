@@ -3,6 +3,6 @@
 from kbsearch.errors import needs_extra
 
 with needs_extra("local", "The local engine"):
-    from kbsearch.local.node import LocalEngine, start, status, stop
+    from kbsearch.local.node import DEFAULT_VERSION, LocalEngine, start, status, stop
 
-__all__ = ["LocalEngine", "start", "status", "stop"]
+__all__ = ["DEFAULT_VERSION", "LocalEngine", "start", "status", "stop"]

@@ -19,6 +19,7 @@ from kbsearch.local.launch import launch, log_file, marker, ports_file
 from kbsearch.local.software import ensure_installed
 from kbsearch.progress import OnProgress, no_progress
 
+DEFAULT_VERSION = "3.5.0"
 _START_SECONDS = 180
 _STOP_SECONDS = 30
 
@@ -31,7 +32,9 @@ class LocalEngine(BaseModel):
     folder: Path
 
 
-def start(folder: Path | None = None, *, version: str = "3.5.0", progress: OnProgress = no_progress) -> LocalEngine:
+def start(
+    folder: Path | None = None, *, version: str = DEFAULT_VERSION, progress: OnProgress = no_progress
+) -> LocalEngine:
     """Return the engine whose data is in `folder`, installing and starting it if need be.
 
     It outlives this process, until `stop`.

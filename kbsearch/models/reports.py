@@ -10,6 +10,7 @@ class Info(Model):
     name: str
     index: str
     format: int
+    engine: str
     settings: Settings
     documents: int
     chunks: int

@@ -1,13 +1,13 @@
 """The query that needs no round trip: the rule, with typos forgiven word by word."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
 from kbsearch.errors import InputError
 from kbsearch.models.settings import Settings
 from kbsearch.query.clauses import AppClauses, Clauses, TemplateClauses
-from kbsearch.query.dsl import Query, best_of, boosted, multi_match, preferring
+from kbsearch.query.dsl import Query, any_of, best_of, boosted, multi_match, preferring
 from kbsearch.query.terms import Kind, Term, split_terms
 from kbsearch.query.vocabulary import Vocabulary, most_telling
 
@@ -27,13 +27,19 @@ IDENTIFIER_WEIGHT = 4
 
 
 def build_query(
-    text: str, *, fields: Fields | None = None, require: Require = "rule", language: str = "english"
+    text: str,
+    *,
+    fields: Fields | None = None,
+    require: Require = "rule",
+    language: str = "english",
+    stop_words: Iterable[str] | None = None,
 ) -> Query:
     """The `query` of a search request, for our template or, with `fields`, for an app's own index.
 
-    One or two terms must all match, and half of more; `require="any"` needs one.
+    One or two terms must all match, and half of more; `require="any"` needs one. Stop words, which are
+    the language's unless given, are not terms: they must cover what the fields' analyzers drop.
     """
-    settings = Settings(language=language)
+    settings = Settings(language=language, stop_words=None if stop_words is None else list(stop_words))
     clauses = template_clauses(settings) if fields is None else AppClauses(_boosts(fields))
     return compose(Vocabulary(settings).terms(split_terms(text)), clauses, require)
 
@@ -53,7 +59,8 @@ def compose(terms: list[Term], clauses: Clauses, require: Require) -> Query:
     affordable = spare // (MAX_EXPANSIONS * len(clauses.unstemmed_fields))
     fuzzy = words[: min(MAX_FUZZY_WORDS, affordable)]
     should = [_term_clause(term, clauses, fuzzy=term in fuzzy, among=len(terms)) for term in terms]
-    return {"bool": {"should": should, "minimum_should_match": 1 if require == "any" else rule(len(terms))}}
+    # Wrapped, because the clients' Search objects merge an outer bool with their own and cannot read percentages.
+    return {"bool": {"must": [any_of(should, minimum_should_match=1 if require == "any" else rule(len(terms)))]}}
 
 
 def rule(term_count: int) -> str:

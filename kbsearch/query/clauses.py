@@ -10,7 +10,6 @@ from kbsearch.query.terms import Kind, Term
 TIE_BREAKER = 0.2
 SYNONYM_WEIGHT = 0.8
 UNSTEMMED_WEIGHT = 0.1
-COMPOUND_PHRASE_WEIGHT = 0.3
 
 
 class Clauses(ABC):
@@ -21,11 +20,12 @@ class Clauses(ABC):
 
     def matching(self, term: Term) -> Query:
         """The term, or a synonym of it."""
-        weight = SYNONYM_WEIGHT / term.shared_by
-        return best_of([self.typed(term), *(boosted(self.typed(other), weight) for other in term.synonyms)])
+        # A phrase scores as the sum of its words, and should not win by being long.
+        weights = (SYNONYM_WEIGHT / term.shared_by / len(other.parts) for other in term.synonyms)
+        return best_of([self.typed(term), *map(boosted, map(self.typed, term.synonyms), weights)])
 
-    def phrase(self, text: str, **options: float) -> Query:
-        return multi_match(text, self.fields, type="phrase", tie_breaker=TIE_BREAKER, **options)
+    def phrase(self, text: str) -> Query:
+        return multi_match(text, self.fields, type="phrase", tie_breaker=TIE_BREAKER)
 
     @property
     @abstractmethod
@@ -53,15 +53,16 @@ class AppClauses(Clauses):
         return self.fields
 
     def typed(self, term: Term) -> Query:
-        if term.kind is Kind.WORD:
-            return multi_match(term.text, self.fields, tie_breaker=TIE_BREAKER, operator="and")
-        return self.phrase(term.text)
+        if term.kind not in (Kind.WORD, Kind.PIECE):
+            return self.phrase(term.text)
+        word = multi_match(term.text, self.fields, tie_breaker=TIE_BREAKER, operator="and")
+        return best_of([word, self.phrase(term.in_full)]) if term.in_full else word
 
     def by_rarity(self, term: Term) -> Query:
         return self.phrase(term.text)
 
     def cost(self, term: Term) -> int:
-        return len(self.fields) * len(term.parts)
+        return len(self.fields) * (len(term.parts) + 2 * bool(term.in_full))
 
 
 class TemplateClauses(Clauses):
@@ -74,7 +75,7 @@ class TemplateClauses(Clauses):
     def typed(self, term: Term) -> Query:
         text = term.text
         match term.kind:
-            case Kind.WORD:
+            case Kind.WORD | Kind.PIECE:
                 return any_of([self._stems(text), self._word(text)])
             case Kind.NAME:
                 return preferring(self._word(text), [self._stems(text)])
@@ -84,8 +85,6 @@ class TemplateClauses(Clauses):
                 return any_of([self._stems(text), self._word(text)])
             case Kind.CJK if len(text) == 2:
                 return self._stems(text)
-            case Kind.COMPOUND:
-                return preferring(self.phrase(text, boost=COMPOUND_PHRASE_WEIGHT), [self._stems(text)])
             case _:
                 return self.phrase(text)
 
@@ -99,8 +98,7 @@ class TemplateClauses(Clauses):
         return self.by_rarity(term) if term.kind is Kind.FLAG else self.typed(term)
 
     def cost(self, term: Term) -> int:
-        per_part = {Kind.IDENTIFIER: 9, Kind.COMPOUND: 8}.get(term.kind, 5)
-        return per_part * len(term.parts)
+        return (9 if term.kind is Kind.IDENTIFIER else 5) * len(term.parts)
 
     def _stems(self, text: str) -> Query:
         return multi_match(text, self.fields, type="cross_fields", tie_breaker=TIE_BREAKER)

@@ -19,6 +19,7 @@ class Kind(Enum):
     IDENTIFIER = auto()  # v2.11.162, max_retry_count, c++: these segments and separators exactly
     FLAG = auto()  # --force, _source, .NET: its words, with the typed form first
     COMPOUND = auto()  # real-time: its words in order
+    PIECE = auto()  # real: one word of a compound, in a longer query
     QUOTATION = auto()  # "api key"
     CJK = auto()  # a few characters of a script that has no spaces
 
@@ -30,6 +31,8 @@ class Term:
     # What may stand in its place, and how many terms share that stand-in's score.
     synonyms: tuple["Term", ...] = ()
     shared_by: int = 1
+    # With its apostrophe, as in l'image or user's, which stock analyzers keep as one token.
+    in_full: str | None = None
 
     @property
     def parts(self) -> list[str]:
@@ -43,7 +46,7 @@ PART = regex.compile(rf"(?V1){_LETTER}+|{_CJK}")
 _TOKEN = regex.compile(
     rf"""(?V1x)
     (?P<cjk>\p{{Han}}[\p{{Han}}&&\p{{L}}]*+|\p{{Hangul}}++|\p{{Hiragana}}++|\p{{Katakana}}[\p{{Katakana}}ー]*+)
-    | (?P<prefix>(?<![\w.-])(?:--?|\.)(?=[A-Za-z]))?
+    | (?:(?P<prefix>(?<![\w.-])(?:--?|\.)(?=[A-Za-z])) | \p{{Latin}}{{1,2}}['’](?=\p{{Latin}}{{3}}))?
       (?P<body>{_WORD}(?:(?:[-./:@]{{1,3}}|(?<=\d),(?=\d{{3}}\b)){_WORD})*+)
       (?P<suffix>['’](?i:s|t|re|ve|ll|d|m)\b)?
     """
@@ -102,7 +105,8 @@ def _terms_of(token: "regex.Match[str]") -> Iterator[Term]:
     if token["prefix"] and kind is not Kind.IDENTIFIER:
         yield Term(token["prefix"] + body, Kind.FLAG)
     else:
-        yield Term(body, kind)
+        has_apostrophe = not token["prefix"] and token[0] != token["body"]
+        yield Term(body, kind, in_full=_clipped(token[0]) if has_apostrophe else None)
 
 
 def _kind_of(body: str) -> Kind:

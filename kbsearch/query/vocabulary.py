@@ -30,6 +30,10 @@ class Vocabulary:
         """The terms that count for the rule: no stop words, no repeats, each with its synonyms."""
         terms = [_with_spaced_form(term) for term in self._with_synonyms(typed)]
         meaningful = [term for term in terms if not self._is_stop_word(term)] or terms
+        if len(meaningful) > 2:
+            # Not every term is needed now, so half a compound is worth something: tumor-promoting.
+            pieces = (piece for term in meaningful for piece in _pieces(term))
+            meaningful = [piece for piece in pieces if not self._is_stop_word(piece)] or meaningful
         distinct: dict[str, Term] = {}
         for term in meaningful:
             distinct.setdefault(fold(term.text), term)
@@ -84,13 +88,21 @@ class Vocabulary:
 
 def most_telling(terms: list[Term], count: int) -> list[Term]:
     """At most `count` terms, in order. Plain words go before identifiers do, and later ones first."""
-    ranked = sorted(range(len(terms)), key=lambda at: terms[at].kind in (Kind.WORD, Kind.CJK))
+    ranked = sorted(range(len(terms)), key=lambda at: terms[at].kind in (Kind.WORD, Kind.PIECE, Kind.CJK))
     return [terms[at] for at in sorted(ranked[:count])]
 
 
 def _key(terms: Iterable[Term], stem: Callable[[str], str]) -> _Key:
     stemmed = (Kind.WORD, Kind.COMPOUND)
     return tuple(stem(fold(term.text)) if term.kind in stemmed else fold(term.text) for term in terms)
+
+
+def _pieces(term: Term) -> list[Term]:
+    if term.kind is not Kind.COMPOUND or not all(part.isalpha() and len(part) > 1 for part in term.parts):
+        return [term]
+    return [
+        replace(term, text=part, kind=Kind.PIECE, shared_by=term.shared_by * len(term.parts)) for part in term.parts
+    ]
 
 
 def _with_spaced_form(term: Term) -> Term:

@@ -1,5 +1,7 @@
 """Read HTML. Other markup is rendered to HTML and read here too."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -8,6 +10,12 @@ from kbsearch.errors import InputError
 from kbsearch.reading.page import Block, Code, Heading, Page, Prose, Table, one_line
 
 MAX_NESTING = 500
+_TOO_DEEP = f"Elements are nested over {MAX_NESTING} deep. Close or flatten them."
+_MAX_OPEN_TAGS = 5000
+# Any tag but those that close themselves, or are closed by the next.
+_NESTING_TAG = re.compile(
+    r"<(/?)(?!(?:a|p|li|d[dt]|t[dhr]|[bh]r|img|input|link|meta|col|option|source|wbr)\b)([a-z][\w-]*)[^<>]*(?<!/)>"
+)
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _INLINE = frozenset(
@@ -31,7 +39,7 @@ _ENDS_A_LINE = "br, pre div, td p, td li, td div, td dt, td dd, td pre, td td, t
 
 def read_html(markup: str) -> Page:
     """Read a whole web page, leaving out the site around its content."""
-    tree = LexborHTMLParser(markup)
+    tree = _parse(markup)
     title = tree.css_first("head > title")
     page = Page([], unlisted_as=_unlisted_as(tree))
     for selector in _CONTENT:
@@ -50,7 +58,20 @@ def read_html(markup: str) -> Page:
 
 def read_fragment(markup: str) -> list[Block]:
     """Read HTML that is all content."""
-    return list(_blocks(_body(LexborHTMLParser(f"<!doctype html><body>{markup}"))))
+    return list(_blocks(_body(_parse(f"<!doctype html><body>{markup}"))))
+
+
+def _parse(markup: str) -> LexborHTMLParser:
+    """Parsing time grows with the square of the depth, so a page with very many open tags never gets there."""
+    if markup.count("<") > _MAX_OPEN_TAGS:
+        open_tags: Counter[str] = Counter()
+        depth = 0
+        for closes, name in _NESTING_TAG.findall(markup.lower()):
+            step = -min(1, open_tags[name]) if closes else 1
+            open_tags[name] += step
+            if (depth := depth + step) > _MAX_OPEN_TAGS:
+                raise InputError(_TOO_DEEP)
+    return LexborHTMLParser(markup)
 
 
 def _body(tree: LexborHTMLParser) -> LexborNode:
@@ -95,7 +116,7 @@ def _blocks(root: LexborNode) -> Iterator[Block]:
         elif len(open_elements) < MAX_NESTING:
             open_elements.append(node.iter(include_text=True))
         else:
-            raise InputError(f"Elements are nested over {MAX_NESTING} deep. Close or flatten them.")
+            raise InputError(_TOO_DEEP)
 
 
 def _inline_text(node: LexborNode) -> str | None:

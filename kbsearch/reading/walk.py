@@ -71,7 +71,7 @@ def walk(root: Path, under: str, selection: Selection) -> Iterator[str | LeftOut
                 yield path if format_of(child.name) else LeftOut("unsupported type")
             elif (real := Path(child).resolve()) not in visited:
                 visited.add(real)
-                folders.append((child.path, f"{path}/", ignores))
+                folders.append((child.path, f"{path}/", _within(child.path, ignores)))
 
 
 def _is_folder(child: "os.DirEntry[str]") -> bool:
@@ -120,8 +120,12 @@ def _inherited_ignores(root: Path, start: Path) -> _Ignores:
     top = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), root)
     above = [folder for folder in reversed(start.parents) if folder.is_relative_to(top)]
     ignores = [rules for folder in above for rules in _ignores_in(folder)]
-    # A built site is usually ignored as a whole, yet it is what was asked for.
-    return [] if _is_ignored(f"{start}/", ignores) else ignores
+    return _within(str(start), ignores)
+
+
+def _within(folder: str, ignores: _Ignores) -> _Ignores:
+    """An ignored folder is entered only when asked for, as a built site often is. Then all of it is meant."""
+    return [] if _is_ignored(f"{folder}/", ignores) else ignores
 
 
 def _is_ignored(path: str, ignores: _Ignores) -> bool:

@@ -1,6 +1,8 @@
 """Read XLSX: a section for each visible sheet."""
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from contextlib import closing
+
+import openpyxl
 
 from kbsearch.reading.archives import checked_archive
 from kbsearch.reading.page import Heading, Page
@@ -8,17 +10,17 @@ from kbsearch.reading.tables import to_table
 
 
 def read_xlsx(data: bytes) -> Page:
-    workbook = CalamineWorkbook.from_filelike(checked_archive(data))
-    # The file's name is a better title than "Sheet1".
+    # An empty first heading, since the file's name is a better title than "Sheet1".
     page = Page([Heading(2, "")])
-    for sheet in workbook.sheets_metadata:
-        if sheet.visible == SheetVisibleEnum.Visible:
-            rows = workbook.get_sheet_by_name(sheet.name).to_python()
-            table, above = to_table([_text(cell) for cell in row] for row in rows)
-            page.keywords += above
-            page.blocks += [Heading(3, sheet.name), table] if table.header else []
+    with closing(openpyxl.load_workbook(checked_archive(data), read_only=True, data_only=True)) as workbook:
+        for sheet in workbook.worksheets:
+            if sheet.sheet_state == "visible":
+                sheet.reset_dimensions()  # The stated size can be wrong, or billions of empty cells.
+                table, above = to_table([_text(cell) for cell in row] for row in sheet.values)
+                page.keywords += above
+                page.blocks += [Heading(3, sheet.title), table] if table.header else []
     return page
 
 
 def _text(cell: object) -> str:
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    return "" if cell is None else str(cell).removesuffix(" 00:00:00")

@@ -14,7 +14,8 @@ MAX_WORDS = 16
 _LONG = 6
 _CANDIDATES = 20
 _CANDIDATES_COUNTED = 8
-_COUNT_LIMIT = 1000
+# A word in this many chunks is common: it is counted no further, and may mend even a short word's first letter.
+_COMMON = 100
 # In natural logs of frequency: one edit more must be made up for by a word some 400 times as common.
 _EDIT_COST = 6.0
 _FIRST_LETTER_COST = 2.0
@@ -26,10 +27,17 @@ class _Candidate(NamedTuple):
     typed: str
     word: str
     cost: float
+    # In the whole index, deleted chunks included.
+    frequency: int
+    # How many chunks in scope must have it.
+    needs: int
+
+    def unlikelihood(self, count: int) -> float:
+        return self.cost - math.log(count if count < _COMMON else max(count, self.frequency))
 
 
 def corrections_for(words: Sequence[str], scope: Scope) -> Flow[dict[str, str]]:
-    words = [word for word in words if len(word) >= MIN_LENGTH][:MAX_WORDS]
+    words = [word for word in words if len(word) >= MIN_LENGTH and not _is_acronym(word)][:MAX_WORDS]
     if not words:
         return {}
     suggesters = {f"{at}:{name}": body for at, word in enumerate(words) for name, body in _suggesters(word)}
@@ -40,8 +48,8 @@ def corrections_for(words: Sequence[str], scope: Scope) -> Flow[dict[str, str]]:
     # The suggester ignores filters and remembers deleted pages, so each candidate is counted in scope.
     limit = _CANDIDATES if scope.filters else _CANDIDATES_COUNTED
     candidates = [candidate for word in words for candidate in _candidates(word, options[word])[:limit]]
-    counts = yield from scope.count([({"term": {"words": c.word}}, _COUNT_LIMIT) for c in candidates])
-    found = [(c.cost - math.log(count), c) for c, count in zip(candidates, counts, strict=True) if count]
+    counts = yield from scope.count([({"term": {"words": c.word}}, _COMMON) for c in candidates])
+    found = [(c.unlikelihood(count), c) for c, count in zip(candidates, counts, strict=True) if count >= c.needs]
     corrections: dict[str, str] = {}
     for _, candidate in sorted(found, key=lambda pair: pair[0]):
         corrections.setdefault(candidate.typed, candidate.word)
@@ -61,18 +69,23 @@ def _suggesters(word: str) -> Iterator[tuple[str, Json]]:
         yield "two edits", {"text": word, "term": {**common, "prefix_length": 1, "max_edits": 2}}
 
 
+def _is_acronym(word: str) -> bool:
+    """Too many are one letter apart: SSO, SSL, SSH."""
+    return len(word) <= 4 and not word[1:].islower()
+
+
 def _candidates(typed: str, options: list[Json]) -> list[_Candidate]:
     """The likeliest first."""
     folded = fold(typed)
-    ranked = {}
+    candidates = {}
     for option in options:
         word = option["text"]
         same_letters = set(word) == set(folded)
         new_initial = word[0] != folded[0]
-        if any(map(str.isdigit, word)) or (new_initial and len(folded) < _LONG and not same_letters):
-            continue
         # The suggester's score is 1 - edits / the shorter length.
         edits = round((1 - option["score"]) * min(len(word), len(folded)))
         cost = edits * _EDIT_COST + new_initial * _FIRST_LETTER_COST - same_letters * _SAME_LETTERS_GAIN
-        ranked[_Candidate(typed, word, cost)] = cost - math.log(option["freq"])
-    return sorted(ranked, key=ranked.__getitem__)
+        needs = _COMMON if new_initial and len(folded) < _LONG and not same_letters else 1
+        if option["freq"] >= needs and not any(map(str.isdigit, word)):
+            candidates[word] = _Candidate(typed, word, cost, option["freq"], needs)
+    return sorted(candidates.values(), key=lambda candidate: candidate.unlikelihood(candidate.frequency))

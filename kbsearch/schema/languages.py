@@ -56,10 +56,10 @@ LANGUAGES = {
     **dict.fromkeys(("chinese", "cjk", "japanese", "korean"), Language("en", "english")),
 }
 
-# Function words and question words. Those that carry meaning in documentation (not, all, after) stay terms.
+# Function words and question words. It covers the engines' own list, as an app's `english` field needs.
 _ENGLISH_STOP_WORDS = frozenset(
     """a am an and are as at be been being but by can could did do does doing e.g for from had has have
-    having he her his how i i.e if in into is it its may me might my of on or our please shall she should
+    having he her his how i i.e if in into is it its may me might my no not of on or our please shall she should
     so such than that the their them then there these they this those to was we were what when where which
     who whom whose why will with would you your
     什么 如何 怎么 怎样 为什么 哪些 是否 的 了 吗 呢 和 在 是""".split()

@@ -1,0 +1,160 @@
+"""The public operations as flows, so that each is written once for the sync and async classes.
+
+Those that write import their flows on first use, so that searching loads no parser.
+"""
+
+import os
+from collections.abc import AsyncIterable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any, Literal, TypeAlias
+
+from typing_extensions import Unpack
+
+from kbsearch import catalog
+from kbsearch.engine.steps import Flow, compute
+from kbsearch.errors import InputError
+from kbsearch.models.content import Chunk, Document
+from kbsearch.models.evaluation import Evaluation, Judged, Tuning
+from kbsearch.models.reports import Info, IngestReport
+from kbsearch.models.results import SearchResults, Suggestion
+from kbsearch.models.settings import LiveOptions, Options
+from kbsearch.progress import OnProgress, no_progress
+from kbsearch.query.builder import Require, compose, template_clauses
+from kbsearch.query.dsl import Query, filtered
+from kbsearch.query.filters import Filters, filter_clauses
+from kbsearch.query.terms import split_terms
+from kbsearch.retrieval import lookup, typeahead
+from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.search import Search, search
+
+_Path: TypeAlias = str | os.PathLike[str]
+Content: TypeAlias = _Path | Sequence[_Path] | Iterable[Document | Chunk] | AsyncIterable[Document | Chunk]
+
+
+@dataclass(frozen=True)
+class Operations:
+    handle: catalog.Handle
+    filters: tuple[Query, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.handle.name
+
+    def scoped(self, filters: Filters) -> "Operations":
+        if not filters:
+            raise InputError("A scope with no filters would show everything. Give one, such as {'tenant': 'a'}.")
+        return replace(self, filters=self._narrowed(filters))
+
+    def search(
+        self,
+        text: str,
+        *,
+        size: int = 10,
+        offset: int = 0,
+        filters: Filters | None = None,
+        strict: bool = False,
+        per: Literal["document", "chunk"] = "document",
+        facets: Sequence[str] = (),
+        explain: bool = False,
+    ) -> Flow[SearchResults]:
+        """Search for what a person typed. `strict` leaves out partial hits."""
+        request, narrowed = Search(text, size, offset, strict, per, facets, explain), self._narrowed(filters)
+        return (yield from search((yield from self.handle.index()), narrowed, request))
+
+    def suggest(self, text: str, *, size: int = 8, filters: Filters | None = None) -> Flow[list[Suggestion]]:
+        """Titles and headings that complete the text."""
+        yield from self.handle.index()
+        return (yield from typeahead.suggest(Scope(self.name, self._narrowed(filters)), text, size))
+
+    def query(self, text: str, *, require: Require = "rule") -> Flow[Query]:
+        """`build_query` with this knowledge base's language, synonyms and boosts, and this view's filters."""
+        index = yield from self.handle.index()
+        terms = index.vocabulary.terms(split_terms(text))
+        return filtered(compose(terms, template_clauses(index.settings), require), self.filters)
+
+    def get(self, doc_id: str, *, source: str | None = None) -> Flow[list[Chunk]]:
+        """A document's chunks in order, or none if it is not there."""
+        yield from self.handle.index()
+        return (yield from lookup.get(Scope(self.name, self.filters), doc_id, source))
+
+    def create(self, **options: Unpack[Options]) -> Flow[Info]:
+        """Create it, unless it already exists with these settings."""
+        return self._changing(catalog.create(self.name, options))
+
+    def configure(self, **options: Unpack[LiveOptions]) -> Flow[Info]:
+        """Change settings that need no rebuild. A new `chunk_size` applies from the next ingest."""
+        return self._changing(catalog.configure(self.name, options))
+
+    def info(self) -> Flow[Info]:
+        """Its size, sources and settings."""
+        return catalog.describe(self.name)
+
+    def ingest(
+        self,
+        content: Content,
+        *,
+        source: str | None = None,
+        prune: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
+        base_url: str | None = None,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        progress: OnProgress = no_progress,
+    ) -> Flow[IngestReport]:
+        """Write the documents that changed. They can be searched as soon as this returns."""
+        yield from _load("indexing.ingest")
+        from kbsearch.indexing.ingest import Ingest, ingest
+
+        options = Ingest(source, prune, force, dry_run, base_url, include, exclude, progress)
+        return (yield from ingest(self.name, content, options))
+
+    def remove(self, ids: Iterable[str], *, source: str | None = None) -> Flow[int]:
+        """Delete documents. Returns how many of them were there."""
+        yield from _load("indexing.pruning")
+        from kbsearch.indexing.pruning import remove
+
+        return (yield from remove(self.name, ids, source))
+
+    def rebuild(self, *, progress: OnProgress = no_progress, **options: Unpack[Options]) -> Flow[Info]:
+        """Copy everything to an index with these settings, and switch to it with no downtime."""
+        from kbsearch.indexing.rebuild import rebuild
+
+        return self._changing(rebuild(self.name, options, progress))
+
+    def rollback(self, *, progress: OnProgress = no_progress) -> Flow[Info]:
+        """Switch back to the index before the last rebuild, keeping the writes made since."""
+        from kbsearch.indexing.rebuild import rollback
+
+        return self._changing(rollback(self.name, progress))
+
+    def evaluate(self, judged: Judged, *, progress: OnProgress = no_progress) -> Flow[Evaluation]:
+        """Score search against judged queries: a BEIR folder, a CSV or JSON Lines file, or a dict."""
+        yield from _load("evaluation.evaluate")
+        from kbsearch.evaluation.evaluate import evaluate
+
+        return (yield from evaluate(self.name, judged, progress))
+
+    def tune(self, judged: Judged, *, apply: bool = False, progress: OnProgress = no_progress) -> Flow[Tuning]:
+        """Fit boosts, k1 and b on a scratch copy. `apply` adopts them, unless the gain is noise."""
+        yield from _load("evaluation.tune")
+        from kbsearch.evaluation.tune import tune
+
+        return (yield from self.handle.changing(tune(self.name, judged, apply, progress)))
+
+    def drop(self) -> Flow[None]:
+        """Delete the knowledge base and all that is in it."""
+        return self.handle.changing(catalog.drop(self.name))
+
+    def _narrowed(self, filters: Filters | None) -> tuple[Query, ...]:
+        return (*self.filters, *filter_clauses(filters))
+
+    def _changing(self, flow: Flow[Any]) -> Flow[Info]:
+        yield from self.handle.changing(flow)
+        return (yield from self.info())
+
+
+def _load(module: str) -> Flow[object]:
+    """A slow import is blocking work too."""
+    return compute(lambda: import_module(f"kbsearch.{module}"))

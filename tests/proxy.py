@@ -1,0 +1,110 @@
+"""A proxy in front of the real engine: it injects faults, and can pose as Elasticsearch."""
+
+import json
+import re
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import urllib3
+
+DROP = "drop the connection"
+
+
+@dataclass
+class Call:
+    method: str
+    path: str
+    body: bytes
+    headers: dict
+
+    @property
+    def is_bulk(self):
+        return "/_bulk" in self.path
+
+    def actions(self):
+        """Each bulk action's lines."""
+        lines = iter(self.body.splitlines(keepends=True))
+        return [line + next(lines) if line.startswith(b'{"index"') else line for line in lines]
+
+
+def error(status, kind="injected_exception", reason="injected"):
+    return status, {"error": {"type": kind, "reason": reason}, "status": status}
+
+
+class Proxy:
+    """`intercept(call)` may return a status and a body, or DROP. Anything else goes to the engine."""
+
+    def __init__(self, engine_url, *, as_elasticsearch=False, tls=None):
+        self.calls = []
+        self.intercept = lambda call: None
+        self._engine_url = engine_url
+        self._as_elasticsearch = as_elasticsearch
+        self._pool = urllib3.PoolManager(maxsize=16, retries=False)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
+        self._server.handle_error = lambda *_: None  # Tests kill clients in mid-request.
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    @property
+    def bulks(self):
+        return [call for call in self.calls if call.is_bulk]
+
+    def forward(self, call):
+        kind = re.sub(r"vnd\.elasticsearch\+|;.*", "", call.headers.get("content-type", "application/json"))
+        response = self._pool.request(
+            call.method, self._engine_url + call.path, body=call.body or None, headers={"content-type": kind}
+        )
+        return response.status, response.data
+
+    def reject_items(self, call, verdict):
+        """Forward a bulk request without the actions for which `verdict` gives an error."""
+        actions = call.actions()
+        verdicts = [verdict(action) for action in actions]
+        accepted = b"".join(action for action, found in zip(actions, verdicts, strict=True) if not found)
+        forwarded = Call(call.method, call.path, accepted, call.headers)
+        items = iter(json.loads(self.forward(forwarded)[1])["items"] if accepted else ())
+        return 200, {"errors": any(verdicts), "items": [{"index": v[1]} if v else next(items) for v in verdicts]}
+
+    def _handler(self):
+        proxy = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def answer(self):
+                size = int(self.headers.get("content-length", 0))
+                headers = {name.lower(): value for name, value in self.headers.items()}
+                call = Call(self.command, self.path, self.rfile.read(size), headers)
+                if len(call.body) == size:
+                    proxy.calls.append(call)
+                    outcome = proxy.intercept(call) or proxy.forward(call)
+                if len(call.body) < size or outcome is DROP:
+                    self.close_connection = True
+                    return
+                status, body = outcome
+                body = body if isinstance(body, bytes) else json.dumps(body).encode()
+                self.send_response(status)
+                self.send_header("content-type", "application/json" if body.startswith(b"{") else "text/html")
+                self.send_header("content-length", str(len(body)))
+                if proxy._as_elasticsearch:
+                    self.send_header("X-Elastic-Product", "Elasticsearch")
+                self.end_headers()
+                self.wfile.write(body)
+
+            do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = answer  # noqa: N815
+
+            def log_message(self, *_):
+                pass
+
+        return Handler
