@@ -89,7 +89,7 @@ def require(name: str) -> Flow[Index]:
 
 def mappings_of(pattern: str) -> Flow[dict[str, Json]]:
     """The `_meta` of each index that a name or pattern stands for."""
-    reply = yield from call(Request("GET", f"/{pattern}/_mapping"), allow=[404])
+    reply = yield from call(Request("GET", f"/{pattern}/_mapping", params={"ignore_unavailable": "true"}), allow=[404])
     if error_type(reply.body) == "index_not_found_exception":
         return {}
     if reply.status == 404 or not all(isinstance(found, dict) and "mappings" in found for found in reply.body.values()):
@@ -159,7 +159,7 @@ def describe(name: str) -> Flow[Info]:
     by_source = {"terms": {"field": "source", "size": _MAX_SOURCES_LISTED}}
     first_chunks = {"filter": {"term": {"position": 0}}, "aggs": {"sources": by_source}}
     body = {"size": 0, "track_total_hits": True, "aggs": {"documents": first_chunks}}
-    found = yield from search(name, body, patient=True)  # Another process may have only just created it.
+    found = yield from search(name, body)
     documents = found["aggregations"]["documents"]
     return Info(
         name=name,

@@ -36,7 +36,7 @@ class Awaiting:
 
 
 def is_elasticsearch(url):
-    return b"build_flavor" in urllib3.PoolManager().request("GET", url).data
+    return "x-elastic-product" in urllib3.PoolManager().request("GET", f"{url}/_cluster/health").headers
 
 
 @contextmanager

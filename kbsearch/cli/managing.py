@@ -15,6 +15,8 @@ from kbsearch.cli.options import (
     Language,
     Local,
     Name,
+    Replicas,
+    Shards,
     Synonyms,
     Url,
     cluster_for,
@@ -38,13 +40,24 @@ def create(
     boosts: Boosts = None,
     k1: K1 = None,
     b: B = None,
+    shards: Shards = None,
+    replicas: Replicas = None,
     chunk_size: ChunkSize = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
 ) -> None:
     """Create a knowledge base. Ingest does too, with the defaults."""
-    settings = given_settings(language=language, synonyms=synonyms, boosts=boosts, k1=k1, b=b, chunk_size=chunk_size)
+    settings = given_settings(
+        language=language,
+        synonyms=synonyms,
+        boosts=boosts,
+        k1=k1,
+        b=b,
+        shards=shards,
+        replicas=replicas,
+        chunk_size=chunk_size,
+    )
     _show_info(open_kb(name, url, local).create(**settings), as_json)
 
 
@@ -87,6 +100,8 @@ def rebuild(
     language: Language = None,
     k1: K1 = None,
     b: B = None,
+    shards: Shards = None,
+    replicas: Replicas = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
@@ -94,7 +109,9 @@ def rebuild(
     """Move to a new index, with new settings and no downtime."""
     kb = open_kb(name, url, local)
     with progress() as report:
-        rebuilt = kb.rebuild(progress=report, **given_settings(language=language, k1=k1, b=b))
+        rebuilt = kb.rebuild(
+            progress=report, **given_settings(language=language, k1=k1, b=b, shards=shards, replicas=replicas)
+        )
     _show_info(rebuilt, as_json)
 
 

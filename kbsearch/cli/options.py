@@ -21,6 +21,8 @@ Source = Annotated[str | None, typer.Option(help="The source that the documents 
 Language = Annotated[str | None, typer.Option(help="For stemming and stop words. Default: english.")]
 K1 = Annotated[float | None, typer.Option("--k1", help="BM25 term saturation. Default: 1.2.")]
 B = Annotated[float | None, typer.Option("--b", help="BM25 length normalisation. Default: 0.75.")]
+Shards = Annotated[int | None, typer.Option(help="Primary shards. Default: the cluster's.")]
+Replicas = Annotated[int | None, typer.Option(help="Copies of each shard. Default: the cluster's.")]
 Synonyms = Annotated[Path | None, typer.Option(help="A file of rules, one a line: 'a, b' or 'a => b'.")]
 Boosts = Annotated[list[str] | None, typer.Option("--boost", metavar="FIELD=N", help="A field's weight.")]
 ChunkSize = Annotated[int | None, typer.Option(help="Characters in a chunk. Default: 1500.")]

@@ -2,10 +2,10 @@
 
 import logging
 import random
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
-from kbsearch.engine.steps import Flow, Json, Pause, Reply, Request, ndjson
+from kbsearch.engine.steps import Flow, Json, Pause, Reply, Request, T, ndjson
 from kbsearch.errors import AccessError, EngineError, KbsearchError, NotFoundError, UnavailableError
 
 logger = logging.getLogger(__name__)
@@ -28,23 +28,30 @@ def call(request: Request, *, allow: Collection[int] = ()) -> Flow[Reply]:
 
 def call_patiently(request: Request, *, allow: Collection[int] = ()) -> Flow[Reply]:
     """Like `call`, but wait out a busy or restarting cluster. The request must be safe to repeat."""
+    return _patiently(lambda: call(request, allow=allow))
+
+
+def _patiently(attempt: Callable[[], Flow[T]]) -> Flow[T]:
     for pause in backoff():
         try:
-            return (yield from call(request, allow=allow))
+            return (yield from attempt())
         except UnavailableError as error:
             logger.info("Trying again in %.1f s. %s", pause.seconds, error)
             yield pause
-    return (yield from call(request, allow=allow))
+    return (yield from attempt())
 
 
 def backoff() -> Iterator[Pause]:
     return (Pause(seconds * random.uniform(0.75, 1.25)) for seconds in _BACKOFF_SECONDS)
 
 
-def search(index: str, body: Json, *, patient: bool = False) -> Flow[Json]:
-    request = Request("POST", f"/{index}/_search", body, {"allow_partial_search_results": "false"})
-    reply = yield from (call_patiently if patient else call)(request)
-    return _complete(reply.body)
+def search(index: str, body: Json) -> Flow[Json]:
+    """For work that would rather wait out a fault than fail."""
+
+    def attempt() -> Flow[Json]:
+        return _complete((yield from call(Request("POST", f"/{index}/_search", body))).body)
+
+    return _patiently(attempt)
 
 
 def search_many(index: str, bodies: Sequence[Json], *, preference: str) -> Flow[list[Json]]:
@@ -59,9 +66,15 @@ def search_many(index: str, bodies: Sequence[Json], *, preference: str) -> Flow[
 
 def refresh(index: str) -> Flow[None]:
     """Make every acknowledged write visible."""
-    reply = yield from call_patiently(Request("POST", f"/{index}/_refresh", timeout=SLOW_WORK_SECONDS), allow=[404])
+    return _patiently(lambda: _refresh(index))
+
+
+def _refresh(index: str) -> Flow[None]:
+    reply = yield from call(Request("POST", f"/{index}/_refresh", timeout=SLOW_WORK_SECONDS), allow=[404])
     if reply.status == 404:
         raise error_for(reply) if error_type(reply.body) == "index_not_found_exception" else EngineError(NO_REFRESH)
+    if reply.body["_shards"]["failed"]:
+        raise UnavailableError("Some shards did not refresh. Check the cluster's health and try again.")
 
 
 def _complete(response: Json) -> Json:

@@ -18,8 +18,8 @@ class Engine:
 
 
 def identify() -> Flow[Engine]:
-    # A user with rights on their own indices only gets 403, but the product header still tells.
-    reply = yield from call(Request("GET", "/"), allow=[403, 404])
+    # Where the root is closed, as to a user with rights on their own indices only, the product header tells.
+    reply = yield from call(Request("GET", "/"), allow=[403, 404, 405])
     if reply.status == 404:
         raise EngineError(f"{NO_REFRESH} If it is neither, check the URL's path.")
     version = reply.body.get("version", {}) if reply.status == 200 else {}

@@ -55,7 +55,7 @@ def _scan(index: str, query: Query, fields: list[str]) -> Flow[list[tuple[list[s
     body = {"size": 0, "track_total_hits": False, "query": query, "aggs": {"scan": {"composite": composite}}}
     rows = []
     while True:
-        page = (yield from search(index, body, patient=True))["aggregations"]["scan"]
+        page = (yield from search(index, body))["aggregations"]["scan"]
         rows += [([bucket["key"][field] for field in fields], bucket["doc_count"]) for bucket in page["buckets"]]
         if len(page["buckets"]) < _PAGE:
             return rows

@@ -75,7 +75,7 @@ def create_like(model: Index, concrete: str, settings: Settings) -> Flow[Index]:
     reply = yield from call(Request("GET", f"/{model.concrete}/_settings"))
     chosen = reply.body[model.concrete]["settings"]["index"]
     body = template_for(settings)["template"]
-    body["settings"] |= {key: chosen[key] for key in _KEPT_SETTINGS if key in chosen}
+    body["settings"] = {key: chosen[key] for key in _KEPT_SETTINGS if key in chosen} | body["settings"]
     if not (yield from catalog.create_index(concrete, body)):
         raise ConflictError(f"An index named {concrete!r} is in the way. Delete or rename it.")
     return Index(concrete, concrete, settings)
@@ -111,7 +111,7 @@ def _copy(origin: Index, revisions: list[Revision], writer: Writer) -> Flow[None
         "sort": ["revision", "position"],
         "track_total_hits": False,
     }
-    while hits := (yield from search(origin.concrete, body, patient=True))["hits"]["hits"]:
+    while hits := (yield from search(origin.concrete, body))["hits"]["hits"]:
         yield from writer.send(writing(hit["_id"], hit["_source"]) for hit in hits)
         body["search_after"] = hits[-1]["sort"]
 
@@ -120,7 +120,7 @@ def _verify(origin: Index, target: Index) -> Flow[None]:
     yield from refresh(origin.concrete)
     contents = []
     for index in (origin.concrete, target.concrete):
-        counted = yield from search(index, {"size": 0, "track_total_hits": True}, patient=True)
+        counted = yield from search(index, {"size": 0, "track_total_hits": True})
         contents.append((counted["hits"]["total"]["value"], (yield from inventory.revisions(index, _EVERYTHING))))
     if contents[0] != contents[1]:
         raise ConflictError(

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from kbsearch.errors import KbsearchError
@@ -68,7 +69,9 @@ def log_file(folder: Path) -> Path:
     return folder / "engine.log"
 
 
-def launch(software: Software, version: str, folder: Path) -> "subprocess.Popen[bytes]":
+def launch(
+    software: Software, version: str, folder: Path, overrides: Mapping[str, object] = {}
+) -> "subprocess.Popen[bytes]":
     node = folder / "node"
     if not node.exists():
         _lay_out(node)
@@ -88,6 +91,7 @@ def launch(software: Software, version: str, folder: Path) -> "subprocess.Popen[
         "cluster.routing.allocation.disk.watermark.low": "500mb",
         "cluster.routing.allocation.disk.watermark.high": "300mb",
         "cluster.routing.allocation.disk.watermark.flood_stage": "200mb",
+        **overrides,
     }
     command = [
         str(software.java),

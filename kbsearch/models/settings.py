@@ -22,6 +22,9 @@ class Settings(Model):
     synonyms: list[str] = Field(default_factory=list, max_length=10_000)
     stop_words: list[str] | None = None
     chunk_size: int = Field(default=DEFAULT_CHUNK_SIZE, ge=50, le=30_000)
+    # The cluster's own defaults apply unless these are set. Serverless offerings refuse them.
+    shards: int | None = Field(default=None, ge=1, le=1024)
+    replicas: int | None = Field(default=None, ge=0, le=100)
 
     @field_validator("boosts")
     @classmethod
@@ -51,8 +54,10 @@ class LiveOptions(TypedDict, total=False):
 
 
 class Options(LiveOptions, total=False):
-    """All settings. These three are built into the index, so changing one takes a rebuild."""
+    """All settings. Those added here are built into the index, so changing one takes a rebuild."""
 
     language: str
     k1: float
     b: float
+    shards: int
+    replicas: int

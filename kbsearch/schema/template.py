@@ -26,6 +26,8 @@ def template_for(settings: Settings) -> dict[str, Any]:
     index = template["template"]
     index["mappings"]["_meta"] = meta_for(settings)
     index["settings"]["similarity"]["kb_bm25"] |= {"k1": settings.k1, "b": settings.b}
+    counts = {"number_of_shards": settings.shards, "number_of_replicas": settings.replicas}
+    index["settings"] |= {name: count for name, count in counts.items() if count is not None}
     _apply_language(index["settings"]["analysis"], settings.language)
     return template
 
