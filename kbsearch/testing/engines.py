@@ -15,6 +15,7 @@ from kbsearch.errors import KbsearchError
 DEFAULT_IMAGE = f"opensearchproject/opensearch:{local_engine.DEFAULT_VERSION}"
 START_SECONDS = 180
 _LOG_LINES = 40
+_LOOPBACK = ("localhost", "127.0.0.1")
 
 _COMMON = {"discovery.type": "single-node", "cluster.routing.allocation.disk.threshold_enabled": "false"}
 _HEAP = "-Xms1g -Xmx1g"
@@ -65,12 +66,15 @@ def _docker_is_running() -> bool:
 
 
 def _start_container(image: str) -> dict[str, str]:
+    from testcontainers.core.config import ConnectionMode
     from testcontainers.core.container import DockerContainer
 
     try:
         container = DockerContainer(image)
-        # The engine has no password, so it must not be published beyond this machine.
-        container.ports["9200"] = ("127.0.0.1", None)  # type: ignore[assignment]
+        client = container.get_docker_client()
+        # The engine has no password, so it is published on loopback unless the tests could not reach it there.
+        is_near = client.get_connection_mode() is ConnectionMode.docker_host and client.host() in _LOOPBACK
+        container.ports["9200"] = ("127.0.0.1", None) if is_near else None  # type: ignore[assignment]
         for name, value in (_ELASTICSEARCH if "elasticsearch" in image else _OPENSEARCH).items():
             container.with_env(name, value)
         container.start()
@@ -82,7 +86,8 @@ def _start_container(image: str) -> dict[str, str]:
     try:
         while running.status != "exited" and time.monotonic() < deadline:
             if published := running.ports.get("9200/tcp"):
-                url = f"http://{container.get_container_host_ip()}:{published[0]['HostPort']}"
+                port = published[0]["HostPort"] if client.get_connection_mode().use_mapped_port else 9200
+                url = f"http://{container.get_container_host_ip()}:{port}"
                 if _is_ready(url):
                     return {**record, "url": url}
             time.sleep(0.3)
