@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kbsearch.async_knowledge_base import AsyncKnowledgeBase, AsyncKnowledgeBaseView
+    from kbsearch.embedding.endpoint import OpenAIEmbedder
     from kbsearch.errors import (
         AccessError,
         ConflictError,
@@ -42,6 +43,7 @@ __all__ = [
     "KnowledgeBase",
     "KnowledgeBaseView",
     "NotFoundError",
+    "OpenAIEmbedder",
     "SearchResults",
     "Suggestion",
     "Tuning",
@@ -55,6 +57,7 @@ __all__ = [
 # A name is loaded on first use, so that a command pays only for what it needs.
 _HOMES = {
     "async_knowledge_base": "AsyncKnowledgeBase AsyncKnowledgeBaseView",
+    "embedding.endpoint": "OpenAIEmbedder",
     "errors": "AccessError ConflictError EngineError InputError KbsearchError NotFoundError UnavailableError",
     "knowledge_base": "KnowledgeBase KnowledgeBaseView list_knowledge_bases",
     "models.cluster": "Cluster",

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
 from kbsearch import catalog
+from kbsearch.embedding.vectorizer import Embedder
 from kbsearch.engine.async_driver import from_worker_thread, run
 from kbsearch.engine.steps import Flow, T
 from kbsearch.engine.transports import AsyncClientTransport, Transport, transport_for
@@ -51,8 +52,8 @@ class AsyncKnowledgeBaseView:
 class AsyncKnowledgeBase(AsyncKnowledgeBaseView):
     """The async twin of KnowledgeBase. It also takes async clients, and ingests async iterables."""
 
-    def __init__(self, name: str, cluster: object) -> None:
-        super().__init__(Operations(catalog.Handle(name)), transport_for(cluster))
+    def __init__(self, name: str, cluster: object, *, embedder: Embedder | None = None) -> None:
+        super().__init__(Operations(catalog.Handle(name, embedder)), transport_for(cluster))
 
     create = _awaitable(Operations.create)
     configure = _awaitable(Operations.configure)

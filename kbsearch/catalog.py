@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from kbsearch.engine.calls import SLOW_WORK_SECONDS, call, error_for, error_type, search
+from kbsearch.embedding.vectorizer import Embedder, Vectorizer, is_same_model
+from kbsearch.engine import knn
+from kbsearch.engine.calls import SLOW_WORK_SECONDS, call, error_for, error_reason, error_type, search
 from kbsearch.engine.identity import identify
-from kbsearch.engine.steps import Flow, Json, Request, T
-from kbsearch.errors import ConflictError, InputError, NotFoundError
+from kbsearch.engine.steps import Flow, Json, Request, T, compute
+from kbsearch.errors import ConflictError, EngineError, ForeignIndexError, InputError, NotFoundError
 from kbsearch.models.reports import Info
 from kbsearch.models.settings import LiveOptions, Settings
 from kbsearch.query.vocabulary import Vocabulary
 from kbsearch.schema import names
 from kbsearch.schema.languages import language_named, usual_stop_words
-from kbsearch.schema.template import FORMAT, meta_for, template_for
+from kbsearch.schema.template import FORMAT, meta_for, read_mapping, template_for
 
 _MAX_SOURCES_LISTED = 1000
 _SETTINGS_SECONDS = 1.0
@@ -37,8 +39,9 @@ class Index:
 class Handle:
     """Spares each read a look-up, while soon noticing settings that another client changed."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, embedder: Embedder | None = None) -> None:
         self.name = names.check_name(name)
+        self.vectorizer = Vectorizer(embedder)
         self._index: Index | None = None
         self._fresh_until = 0.0
 
@@ -63,7 +66,7 @@ def find(name: str) -> Flow[Index | None]:
         return None
     concrete, meta = next(iter(found.items()))
     if len(found) > 1 or "kbsearch" not in meta:
-        raise ConflictError(
+        raise ForeignIndexError(
             f"{name!r} is an index or alias that kbsearch did not make, so it is left alone. Choose another name."
         )
     return Index(name, concrete, settings_in(name, meta))
@@ -97,14 +100,14 @@ def mappings_of(pattern: str) -> Flow[dict[str, Json]]:
     return {index: found["mappings"].get("_meta", {}) for index, found in reply.body.items()}
 
 
-def create(name: str, options: Mapping[str, Any]) -> Flow[Index]:
+def create(name: str, options: Mapping[str, Any], vectorizer: Vectorizer) -> Flow[Index]:
     """Safe to repeat, and to run from several processes at once."""
     index = yield from find(name)
     if index is None:
         settings = yield from completed(Settings().changed(options))
-        yield from identify()
+        settings = yield from with_model(settings, vectorizer)
         concrete = names.versioned_index(name, 1)
-        yield from create_index(concrete, {**template_for(settings)["template"], "aliases": {name: {}}})
+        yield from create_index(concrete, {**index_body(settings), "aliases": {name: {}}})
         index = yield from find(name)
     if index is None:
         raise ConflictError(f"The index {concrete!r} exists without the alias {name!r}. Add the alias, or delete it.")
@@ -116,9 +119,40 @@ def create(name: str, options: Mapping[str, Any]) -> Flow[Index]:
     return index
 
 
+def require_model(index: Index, vectorizer: Vectorizer) -> Flow[None]:
+    """Check that the index's vectors are those of the given embedder."""
+    recorded, given = index.settings.vectors, (yield from with_model(index.settings, vectorizer)).vectors
+    if recorded != given:
+        has = f"vectors by {recorded.name!r}" if recorded else "no vectors"
+        raise ConflictError(f"{index.name!r} already exists with {has}. Give the embedder to `rebuild` instead.")
+
+
+def with_model(settings: Settings, vectorizer: Vectorizer) -> Flow[Settings]:
+    """The settings for the given embedder's vectors, if one was given. Refuses a cluster that cannot serve."""
+    engine = yield from identify()
+    if vectorizer.given is None:
+        return settings
+    model = yield from compute(lambda: vectorizer.describe(on_elasticsearch=engine.is_elasticsearch))
+    unchanged = settings.vectors and is_same_model(settings.vectors.probe, model.probe)
+    return settings if unchanged else settings.changed({"vectors": model})
+
+
+def index_body(settings: Settings) -> Json:
+    body: Json = template_for(settings)["template"]
+    if model := settings.vectors:
+        added = read_mapping("vectors")
+        body["mappings"]["_source"] = added["_source"]
+        body["mappings"]["properties"] |= added["properties"]
+        body["mappings"]["properties"][knn.FIELD] = knn.field_mapping(model.on_elasticsearch, model.dimensions)
+        body["settings"] |= knn.index_settings(model.on_elasticsearch)
+    return body
+
+
 def create_index(index: str, body: Json) -> Flow[bool]:
     """Returns False if it was there already."""
     reply = yield from call(Request("PUT", f"/{index}", body, timeout=SLOW_WORK_SECONDS), allow=[400])
+    if reply.status == 400 and "[index.knn]" in error_reason(reply.body):
+        raise EngineError("This OpenSearch has no k-NN plugin, which vectors need. Install it, or give no embedder.")
     if reply.status == 400 and error_type(reply.body) != "resource_already_exists_exception":
         raise error_for(reply)
     return reply.status != 400

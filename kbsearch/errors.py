@@ -20,8 +20,12 @@ class ConflictError(KbsearchError):
     """Going on would harm something else: a foreign index, another source, or another run."""
 
 
+class ForeignIndexError(ConflictError):
+    """The name belongs to an index that is no knowledge base."""
+
+
 class EngineError(KbsearchError):
-    """The cluster refused a request, or answered only part of it."""
+    """The cluster or the embedder refused a request, or answered only part of it."""
 
 
 class UnavailableError(EngineError):

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Concatenate, ParamSpec
 
 from kbsearch import catalog
+from kbsearch.embedding.vectorizer import Embedder
 from kbsearch.engine.driver import run
 from kbsearch.engine.steps import Flow, T
 from kbsearch.engine.transports import Transport, blocking_transport_for
@@ -45,8 +46,8 @@ class KnowledgeBaseView:
 class KnowledgeBase(KnowledgeBaseView):
     """A named set of documents on a cluster: a URL, a Cluster or the app's own client. Threads can share it."""
 
-    def __init__(self, name: str, cluster: object) -> None:
-        super().__init__(Operations(catalog.Handle(name)), blocking_transport_for(cluster))
+    def __init__(self, name: str, cluster: object, *, embedder: Embedder | None = None) -> None:
+        super().__init__(Operations(catalog.Handle(name, embedder)), blocking_transport_for(cluster))
 
     create = _blocking(Operations.create)
     configure = _blocking(Operations.configure)

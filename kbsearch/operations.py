@@ -12,12 +12,13 @@ from typing import Any, Literal, TypeAlias
 from typing_extensions import Unpack
 
 from kbsearch import catalog
+from kbsearch.embedding.vectorizer import Embedder, Vectorizer
 from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import InputError
 from kbsearch.models.content import Chunk, Document
 from kbsearch.models.evaluation import Evaluation, Judged, Tuning
 from kbsearch.models.reports import Info, IngestReport
-from kbsearch.models.results import SearchResults, Suggestion
+from kbsearch.models.results import Mode, SearchResults, Suggestion
 from kbsearch.models.settings import LiveOptions, Options
 from kbsearch.progress import OnProgress, no_progress
 from kbsearch.query.builder import Require, compose, template_clauses
@@ -54,13 +55,14 @@ class Operations:
         offset: int = 0,
         filters: Filters | None = None,
         strict: bool = False,
+        mode: Mode | None = None,
         per: Literal["document", "chunk"] = "document",
         facets: Sequence[str] = (),
         explain: bool = False,
     ) -> Flow[SearchResults]:
-        """Search for what a person typed. `strict` leaves out partial hits."""
-        request, narrowed = Search(text, size, offset, strict, per, facets, explain), self._narrowed(filters)
-        return (yield from search((yield from self.handle.index()), narrowed, request))
+        """Search for what a person typed. `strict` leaves out partial hits. The mode is hybrid if there are vectors."""
+        request, narrowed = Search(text, size, offset, strict, per, facets, explain, mode), self._narrowed(filters)
+        return (yield from search((yield from self.handle.index()), narrowed, request, self.handle.vectorizer))
 
     def suggest(self, text: str, *, size: int = 8, filters: Filters | None = None) -> Flow[list[Suggestion]]:
         """Titles and headings that complete the text."""
@@ -78,9 +80,14 @@ class Operations:
         yield from self.handle.index()
         return (yield from lookup.get(Scope(self.name, self.filters), doc_id, source))
 
-    def create(self, **options: Unpack[Options]) -> Flow[Info]:
+    def create(self, *, embedder: Embedder | None = None, **options: Unpack[Options]) -> Flow[Info]:
         """Create it, unless it already exists with these settings."""
-        return self._changing(catalog.create(self.name, options))
+        vectorizer = Vectorizer(embedder) if embedder else self.handle.vectorizer
+        index = yield from self.handle.changing(catalog.create(self.name, options, vectorizer))
+        if embedder:
+            yield from catalog.require_model(index, vectorizer)
+        self.handle.vectorizer = vectorizer
+        return (yield from self.info())
 
     def configure(self, **options: Unpack[LiveOptions]) -> Flow[Info]:
         """Change settings that need no rebuild. A new `chunk_size` applies from the next ingest."""
@@ -108,7 +115,7 @@ class Operations:
         from kbsearch.indexing.ingest import Ingest, ingest
 
         options = Ingest(source, prune, force, dry_run, base_url, include, exclude, progress)
-        return (yield from ingest(self.name, content, options))
+        return (yield from ingest(self.name, content, options, self.handle.vectorizer))
 
     def remove(self, ids: Iterable[str], *, source: str | None = None) -> Flow[int]:
         """Delete documents. Returns how many of them were there."""
@@ -117,31 +124,42 @@ class Operations:
 
         return (yield from remove(self.name, ids, source))
 
-    def rebuild(self, *, progress: OnProgress = no_progress, **options: Unpack[Options]) -> Flow[Info]:
-        """Copy everything to an index with these settings, and switch to it with no downtime."""
+    def rebuild(
+        self, *, embedder: Embedder | None = None, progress: OnProgress = no_progress, **options: Unpack[Options]
+    ) -> Flow[Info]:
+        """Copy everything to an index with these settings, and switch to it with no downtime.
+
+        An `embedder` adds vectors, or replaces those of another model.
+        """
         from kbsearch.indexing.rebuild import rebuild
 
-        return self._changing(rebuild(self.name, options, progress))
+        vectorizer = Vectorizer(embedder)
+        info = yield from self._changing(rebuild(self.name, options, vectorizer, progress))
+        if embedder:
+            self.handle.vectorizer = vectorizer
+        return info
 
     def rollback(self, *, progress: OnProgress = no_progress) -> Flow[Info]:
         """Switch back to the index before the last rebuild, keeping the writes made since."""
         from kbsearch.indexing.rebuild import rollback
 
-        return self._changing(rollback(self.name, progress))
+        return self._changing(rollback(self.name, self.handle.vectorizer, progress))
 
-    def evaluate(self, judged: Judged, *, progress: OnProgress = no_progress) -> Flow[Evaluation]:
+    def evaluate(
+        self, judged: Judged, *, mode: Mode | None = None, progress: OnProgress = no_progress
+    ) -> Flow[Evaluation]:
         """Score search against judged queries: a BEIR folder, a CSV or JSON Lines file, or a dict."""
         yield from _load("evaluation.evaluate")
         from kbsearch.evaluation.evaluate import evaluate
 
-        return (yield from evaluate(self.name, judged, progress))
+        return (yield from evaluate(self.name, judged, mode, self.handle.vectorizer, progress))
 
     def tune(self, judged: Judged, *, apply: bool = False, progress: OnProgress = no_progress) -> Flow[Tuning]:
         """Fit boosts, k1 and b on a scratch copy. `apply` adopts them, unless the gain is noise."""
         yield from _load("evaluation.tune")
         from kbsearch.evaluation.tune import tune
 
-        return (yield from self.handle.changing(tune(self.name, judged, apply, progress)))
+        return (yield from self.handle.changing(tune(self.name, judged, apply, self.handle.vectorizer, progress)))
 
     def drop(self) -> Flow[None]:
         """Delete the knowledge base and all that is in it."""

@@ -8,6 +8,7 @@ import elasticsearch
 import pytest
 
 from kbsearch import Document, build_query, index_template
+from kbsearch.engine import knn
 
 dsl = pytest.importorskip("elasticsearch.dsl", reason="older clients ship no types")
 types = pytest.importorskip("elasticsearch.dsl.types")
@@ -100,6 +101,13 @@ def test_template_and_built_queries():
     check_fields(index_template()["template"]["mappings"]["properties"])
     for fields in (None, ["a"]):
         check_query(build_query('recieve v2.1 --force "a b" real-time ec2', fields=fields))
+
+
+def test_vectors():
+    check_fields({"vector": knn.field_mapping(True, 3)})
+    body = knn.search_body(True, [1, 0, 0], 5, [{"match_all": {}}])
+    check_search(body)
+    check_keys(body["knn"], dsl.query.Knn)
 
 
 def test_every_flow(proxied_kb, proxy):

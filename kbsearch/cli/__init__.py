@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from kbsearch.cli import evaluating, ingesting, local, managing, searching
+from kbsearch.cli import evaluating, ingesting, local, managing, searching, serving
 from kbsearch.cli.terminal import note
 from kbsearch.errors import InputError, KbsearchError
 
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (ingesting, searching, managing, evaluating):
+for commands in (ingesting, searching, managing, evaluating, serving):
     app.add_typer(commands.app)
 app.add_typer(local.app, name="local")
 

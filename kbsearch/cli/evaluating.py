@@ -1,11 +1,11 @@
 """Commands that measure and fit ranking."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
-from kbsearch.cli.options import AsJson, Local, Name, Url, open_kb
+from kbsearch.cli.options import AsJson, Embedder, Local, Mode, Name, Url, open_kb
 from kbsearch.cli.terminal import counted, note, progress, show, show_json, show_table
 
 app = typer.Typer()
@@ -20,14 +20,16 @@ def evaluate(
     name: Name,
     judged: JudgedSet,
     min_ndcg: Annotated[float, typer.Option(min=0, max=1, help="Fail if nDCG@10 is lower.")] = 0,
+    mode: Mode = None,
+    embedder: Embedder = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
 ) -> None:
     """Score search against judged queries."""
-    kb = open_kb(name, url, local)
+    kb = open_kb(name, url, local, embedder)
     with progress() as report:
-        result = kb.evaluate(judged, progress=report)
+        result = kb.evaluate(judged, mode=cast("Any", mode), progress=report)
     if as_json:
         show_json(result)
     else:
@@ -57,12 +59,13 @@ def tune(
     name: Name,
     judged: JudgedSet,
     apply: Annotated[bool, typer.Option("--apply", help="Adopt the result, unless its gain is noise.")] = False,
+    embedder: Embedder = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
 ) -> None:
     """Fit boosts, k1 and b to judged queries."""
-    kb = open_kb(name, url, local)
+    kb = open_kb(name, url, local, embedder)
     with progress() as report:
         result = kb.tune(judged, apply=apply, progress=report)
     if as_json:
@@ -73,6 +76,7 @@ def tune(
         [
             ("boosts", ", ".join(f"{field} {boost:g}" for field, boost in result.boosts.items())),
             ("BM25", f"k1 {result.k1:g}, b {result.b:g}"),
+            ("fusion", f"k {result.fusion_k:g}, vector share {result.vector_share:g}"),
             ("nDCG@10 now", f"{result.ndcg_before:.3f}"),
             ("held out", f"{result.ndcg_held_out:.3f} ({gain:+.3f}, p = {result.p_value:.3f})"),
         ]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kbsearch.cli.options import AsJson, Local, Name, Source, Url, open_kb
+from kbsearch.cli.options import AsJson, Embedder, Local, Name, Source, Url, open_kb
 from kbsearch.cli.terminal import counted, note, progress, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ def ingest(
     base_url: Annotated[str | None, typer.Option(help="Where the folder is published, for links.")] = None,
     include: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Read only these files.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Leave out these files.")] = None,
+    embedder: Embedder = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
@@ -35,7 +36,7 @@ def ingest(
     from kbsearch.reading.paths import existing_paths
 
     found = existing_paths(paths)
-    kb = open_kb(name, url, local)
+    kb = open_kb(name, url, local, embedder)
     with progress() as on_progress:
         report = kb.ingest(
             found,

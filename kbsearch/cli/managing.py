@@ -12,6 +12,7 @@ from kbsearch.cli.options import (
     B,
     Boosts,
     ChunkSize,
+    Embedder,
     Language,
     Local,
     Name,
@@ -20,6 +21,7 @@ from kbsearch.cli.options import (
     Synonyms,
     Url,
     cluster_for,
+    embedder_for,
     given_settings,
     open_kb,
 )
@@ -43,6 +45,7 @@ def create(
     shards: Shards = None,
     replicas: Replicas = None,
     chunk_size: ChunkSize = None,
+    embedder: Embedder = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
@@ -58,7 +61,7 @@ def create(
         replicas=replicas,
         chunk_size=chunk_size,
     )
-    _show_info(open_kb(name, url, local).create(**settings), as_json)
+    _show_info(open_kb(name, url, local).create(embedder=embedder_for(embedder), **settings), as_json)
 
 
 @app.command()
@@ -102,6 +105,7 @@ def rebuild(
     b: B = None,
     shards: Shards = None,
     replicas: Replicas = None,
+    embedder: Embedder = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
@@ -110,15 +114,19 @@ def rebuild(
     kb = open_kb(name, url, local)
     with progress() as report:
         rebuilt = kb.rebuild(
-            progress=report, **given_settings(language=language, k1=k1, b=b, shards=shards, replicas=replicas)
+            progress=report,
+            embedder=embedder_for(embedder),
+            **given_settings(language=language, k1=k1, b=b, shards=shards, replicas=replicas),
         )
     _show_info(rebuilt, as_json)
 
 
 @app.command()
-def rollback(name: Name, url: Url = None, local: Local = False, as_json: AsJson = False) -> None:
+def rollback(
+    name: Name, embedder: Embedder = None, url: Url = None, local: Local = False, as_json: AsJson = False
+) -> None:
     """Undo the last rebuild, keeping later writes."""
-    kb = open_kb(name, url, local)
+    kb = open_kb(name, url, local, embedder)
     with progress() as report:
         restored = kb.rollback(progress=report)
     _show_info(restored, as_json)
@@ -171,6 +179,7 @@ def _show_info(info: "Info", as_json: bool) -> None:
             ("BM25", f"k1 {settings.k1:g}, b {settings.b:g}"),
             ("boosts", ", ".join(f"{field} {boost:g}" for field, boost in settings.boosts.items())),
             ("synonyms", counted(len(settings.synonyms), "rule")),
+            ("vectors", f"{model.name}, {model.dimensions} dimensions" if (model := settings.vectors) else "none"),
             ("chunk size", settings.chunk_size),
         ]
     )

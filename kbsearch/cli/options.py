@@ -18,6 +18,17 @@ Local = Annotated[bool, typer.Option("--local", help="Use the local engine, what
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Source = Annotated[str | None, typer.Option(help="The source that the documents belong to.")]
 
+Embedder = Annotated[
+    str | None,
+    typer.Option(
+        envvar="KBSEARCH_EMBEDDER",
+        help="'builtin', a model's folder or Hugging Face name, or a model at $KBSEARCH_EMBEDDER_URL.",
+    ),
+]
+Mode = Annotated[
+    str | None, typer.Option(metavar="keyword|hybrid|vector", help="Default: hybrid if there are vectors.")
+]
+
 Language = Annotated[str | None, typer.Option(help="For stemming and stop words. Default: english.")]
 K1 = Annotated[float | None, typer.Option("--k1", help="BM25 term saturation. Default: 1.2.")]
 B = Annotated[float | None, typer.Option("--b", help="BM25 length normalisation. Default: 0.75.")]
@@ -47,11 +58,19 @@ def cluster_for(url: str | None, local: bool) -> "Cluster":
     return Cluster(engine.url)
 
 
-def open_kb(name: str, url: str | None, local: bool) -> "KnowledgeBase":
+def open_kb(name: str, url: str | None, local: bool, embedder: str | None = None) -> "KnowledgeBase":
     from kbsearch import KnowledgeBase
     from kbsearch.schema.names import check_name
 
-    return KnowledgeBase(check_name(name), cluster_for(url, local))
+    return KnowledgeBase(check_name(name), cluster_for(url, local), embedder=embedder_for(embedder))
+
+
+def embedder_for(model: str | None) -> Any:
+    if not (model and (url := os.environ.get("KBSEARCH_EMBEDDER_URL"))):
+        return model
+    from kbsearch import OpenAIEmbedder
+
+    return OpenAIEmbedder(model, url=url, api_key=os.environ.get("KBSEARCH_EMBEDDER_KEY"))
 
 
 def given_settings(*, synonyms: Path | None = None, boosts: list[str] | None = None, **others: Any) -> Any:

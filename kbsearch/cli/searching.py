@@ -1,12 +1,12 @@
 """Commands that search, or print the query that would."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 import kbsearch
-from kbsearch.cli.options import AsJson, Language, Local, Name, Source, Url, open_kb
+from kbsearch.cli.options import AsJson, Embedder, Language, Local, Mode, Name, Source, Url, open_kb
 from kbsearch.cli.terminal import counted, note, safe, show, show_json, show_table
 from kbsearch.errors import InputError
 
@@ -21,7 +21,6 @@ Conditions = Annotated[
 ]
 # So that `--force` can be searched for.
 _DASHES_ARE_TEXT = {"ignore_unknown_options": True}
-_BOUNDS = {">=": "gte", ">": "gt", "<=": "lte", "<": "lt"}
 
 
 @app.command(context_settings=_DASHES_ARE_TEXT)
@@ -37,21 +36,26 @@ def search(
     strict: Annotated[bool, typer.Option("--strict", help="Leave out partial hits.")] = False,
     chunks: Annotated[bool, typer.Option("--chunks", help="Every matching chunk, not one a document.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show how each score adds up.")] = False,
+    mode: Mode = None,
+    embedder: Embedder = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
 ) -> None:
     """Search a knowledge base."""
+    from kbsearch.query.filters import parse_conditions
+
     text = _text(words)
     places = {key: value for key, value in (("$source", source), ("$path", path)) if value is not None}
-    filters = _filters(conditions or []) | places
-    results = open_kb(name, url, local).search(
+    filters = parse_conditions(conditions or []) | places
+    results = open_kb(name, url, local, embedder).search(
         text,
         size=size,
         offset=offset,
         filters=filters,
         facets=facets or (),
         strict=strict,
+        mode=cast("Any", mode),
         per="chunk" if chunks else "document",
         explain=explain,
     )
@@ -94,39 +98,23 @@ def _text(words: list[str]) -> str:
     return text
 
 
-def _filters(conditions: list[str]) -> dict[str, Any]:
-    """A repeated key means any of its values."""
-    choices: dict[str, list[str]] = {}
-    ranges: dict[str, dict[str, str]] = {}
-    for condition in conditions:
-        if not (found := re.fullmatch(r"([^<>=]+)(>=|<=|[<>=])(.*)", condition, re.DOTALL)):
-            raise InputError(f"Bad filter {condition!r}. Write KEY=VALUE, or KEY>=N for a range.")
-        key, operator, value = map(str.strip, found.groups())
-        if operator == "=":
-            choices.setdefault(key, []).append(value)
-        else:
-            ranges.setdefault(key, {})[_BOUNDS[operator]] = value
-    if both := choices.keys() & ranges.keys():
-        raise InputError(f"{min(both)!r} has both a value and a range. Give one of them.")
-    return {**choices, **ranges}
-
-
 def _show_results(results: "SearchResults", offset: int, unit: str) -> None:
     for typed, meant in results.corrections.items():
         note(f"Searched for {meant!r} instead of {typed!r}.")
     if results.missing_terms:
         note(f"Not found anywhere: {', '.join(results.missing_terms)}")
     for rank, hit in enumerate(results.hits, offset + 1):
-        _show_hit(rank, hit)
+        _show_hit(rank, hit, with_legs=results.mode == "hybrid")
     for key, counts in results.facets.items():
         show(f"{key}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
     show(f"{'About ' if results.approximate else ''}{counted(results.total, unit)}" if results.total else "No hits")
 
 
-def _show_hit(rank: int, hit: "Hit") -> None:
+def _show_hit(rank: int, hit: "Hit", *, with_legs: bool) -> None:
     heading = " › ".join(filter(None, dict.fromkeys((hit.title or hit.doc_id, hit.section_heading))))
     show(f"{rank:2}. {heading}{' (partial match)' if hit.partial else ''}", bold=True)
-    show(f"    {hit.url or hit.doc_id}", fg="blue")
+    legs = f"  (keyword {hit.keyword_rank or '-'}, vector {hit.vector_rank or '-'})" if with_legs else ""
+    show(f"    {hit.url or hit.doc_id}{legs}", fg="blue")
     parts = (
         typer.style(safe(text), fg="yellow", bold=True) if match else safe(text) for text, match in hit.snippet_parts()
     )
@@ -141,5 +129,5 @@ def _show_hit(rank: int, hit: "Hit") -> None:
     show()
 
 
-def _number(value: float | None, form: str = ".3f") -> str:
-    return "" if value is None else format(round(value, 3), form)
+def _number(value: float | None, form: str = ".4f") -> str:
+    return "" if value is None else format(round(value, 4), form)

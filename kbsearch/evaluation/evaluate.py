@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from kbsearch import catalog
 from kbsearch.catalog import Index
+from kbsearch.embedding.vectorizer import Vectorizer
 from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import needs_extra
 from kbsearch.evaluation.judged import Judgements, load_judgements
 from kbsearch.indexing import inventory
 from kbsearch.models.evaluation import Evaluation, Judged, QueryScore
+from kbsearch.models.results import Mode
 from kbsearch.progress import OnProgress
 from kbsearch.retrieval.search import Search, search
 
@@ -31,12 +33,14 @@ class Measures(NamedTuple):
     recall: float
 
 
-def evaluate(name: str, judged: Judged, progress: OnProgress) -> Flow[Evaluation]:
+def evaluate(
+    name: str, judged: Judged, mode: Mode | None, vectorizer: Vectorizer, progress: OnProgress
+) -> Flow[Evaluation]:
     judgements = yield from compute(lambda: load_judgements(judged))
     index = yield from catalog.require(name)
     answers: dict[str, Answer] = {}
     for query in judgements:
-        answers[query] = yield from answer(index, query)
+        answers[query] = yield from answer(index, Search(query, mode=mode), vectorizer)
         progress("Running queries", len(answers), len(judgements))
     scores = measure(judgements, answers)
     expected = {query: [doc for doc, grade in grades.items() if grade > 0] for query, grades in judgements.items()}
@@ -61,9 +65,9 @@ def evaluate(name: str, judged: Judged, progress: OnProgress) -> Flow[Evaluation
     )
 
 
-def answer(index: Index, query: str) -> Flow[Answer]:
+def answer(index: Index, request: Search, vectorizer: Vectorizer) -> Flow[Answer]:
     started = time.perf_counter()
-    results = yield from search(index, (), Search(query))
+    results = yield from search(index, (), request, vectorizer)
     doc_ids = list(dict.fromkeys(hit.doc_id for hit in results.hits))
     return Answer(doc_ids, (time.perf_counter() - started) * 1000)
 

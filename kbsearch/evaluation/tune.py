@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from kbsearch import catalog
 from kbsearch.catalog import Index
+from kbsearch.embedding.vectorizer import Vectorizer
 from kbsearch.engine.calls import SLOW_WORK_SECONDS, call
 from kbsearch.engine.steps import Flow, Request, compute
 from kbsearch.errors import InputError, needs_extra
@@ -17,7 +18,9 @@ from kbsearch.indexing.lock import Lock
 from kbsearch.indexing.rebuild import create_like, mirror, rebuild
 from kbsearch.indexing.state import open_state
 from kbsearch.models.evaluation import Judged, Tuning
+from kbsearch.models.settings import Settings, VectorModel
 from kbsearch.progress import OnProgress
+from kbsearch.retrieval.search import Search
 from kbsearch.schema.names import side_index
 
 with needs_extra("eval", "Tuning"):
@@ -39,10 +42,30 @@ class _Point(NamedTuple):
     section_heading: float
     k1: float
     b: float
+    fusion_k: float
+    vector_share: float
+
+    @classmethod
+    def of(cls, settings: Settings) -> "_Point":
+        values = settings.model_dump() | {str(field): boost for field, boost in settings.boosts.items()}
+        return cls(*(values[name] for name in cls._fields))
 
     def options(self) -> dict[str, Any]:
         boosts = self._asdict()
-        return {"k1": boosts.pop("k1"), "b": boosts.pop("b"), "boosts": boosts}
+        return {**{name: boosts.pop(name) for name in _NOT_BOOSTS}, "boosts": boosts}
+
+
+class _Remembering(Vectorizer):
+    """Every trial asks the same queries, which are embedded once."""
+
+    def __init__(self, vectorizer: Vectorizer) -> None:
+        super().__init__(vectorizer.given)
+        self._known: dict[tuple[str, ...], list[list[float]]] = {}
+
+    def embed(self, model: VectorModel, texts: Sequence[str]) -> list[list[float]]:
+        if (key := tuple(texts)) not in self._known:
+            self._known[key] = super().embed(model, texts)
+        return self._known[key]
 
 
 _CHOICES = {
@@ -52,47 +75,51 @@ _CHOICES = {
     "k1": (0.6, 1.2, 2.0),
     "b": (0.3, 0.5, 0.75, 0.95),
 }
+_FUSION_CHOICES = {"vector_share": (0.2, 0.35, 0.5, 0.65, 0.8), "fusion_k": (2, 10, 60)}
+_NOT_BOOSTS = ("k1", "b", "fusion_k", "vector_share")
 
 
-def tune(name: str, judged: Judged, apply: bool, progress: OnProgress) -> Flow[Tuning]:
+def tune(name: str, judged: Judged, apply: bool, vectorizer: Vectorizer, progress: OnProgress) -> Flow[Tuning]:
     judgements = yield from compute(lambda: load_judgements(judged))
     if len(judgements) < MIN_QUERIES:
         raise InputError(f"Tuning needs at least {MIN_QUERIES} judged queries, and got {len(judgements)}. Add more.")
     live = yield from catalog.require(name)
     lock = Lock((yield from open_state(name)), _LOCK_NAME, progress)
-    result = yield from lock.around(_on_scratch_copy(live, judgements, lock, progress))
+    result = yield from lock.around(_on_scratch_copy(live, judgements, lock, vectorizer, progress))
     if apply and not result.is_noise:
         if (result.k1, result.b) == (live.settings.k1, live.settings.b):
-            yield from catalog.configure(name, {"boosts": result.boosts})
+            yield from catalog.configure(name, result.model_dump(include={"boosts", "fusion_k", "vector_share"}))
         else:
-            yield from rebuild(name, result.model_dump(include={"boosts", "k1", "b"}), progress)
+            yield from rebuild(name, result.model_dump(include={"boosts", *_NOT_BOOSTS}), Vectorizer(), progress)
         result.applied = True
     return result
 
 
-def _on_scratch_copy(live: Index, judgements: Judgements, lock: Lock, progress: OnProgress) -> Flow[Tuning]:
+def _on_scratch_copy(
+    live: Index, judgements: Judgements, lock: Lock, vectorizer: Vectorizer, progress: OnProgress
+) -> Flow[Tuning]:
     name = side_index(live.name, "tune")
     if name in (yield from catalog.own_indices(live.name)):  # Left by a run that was killed.
         yield from catalog.delete_index(name)
     scratch = yield from create_like(live, name, live.settings)
     try:
-        yield from mirror(live, scratch, lock, progress)
-        return (yield from _Tuner(scratch, judgements, lock, progress).cross_validate())
+        yield from mirror(live, scratch, lock, vectorizer, progress)
+        return (yield from _Tuner(scratch, judgements, lock, vectorizer, progress).cross_validate())
     finally:
         yield from catalog.delete_index(name)
 
 
 class _Tuner:
-    def __init__(self, scratch: Index, judgements: Judgements, lock: Lock, progress: OnProgress) -> None:
+    def __init__(
+        self, scratch: Index, judgements: Judgements, lock: Lock, vectorizer: Vectorizer, progress: OnProgress
+    ) -> None:
         self._scratch = scratch
         self._judgements = judgements
         self._lock = lock
         self._progress = progress
-        settings = scratch.settings
-        boosts = settings.boosts
-        self._start = _Point(
-            boosts["search_terms"], boosts["title"], boosts["section_heading"], settings.k1, settings.b
-        )
+        self._vectorizer = _Remembering(vectorizer)
+        self._start = _Point.of(scratch.settings)
+        self._choices = (_FUSION_CHOICES if scratch.settings.vectors else {}) | _CHOICES
         # Every point is tried once, on all queries; a fit looks only at its own.
         self._tried: dict[_Point, dict[str, float]] = {}
 
@@ -107,9 +134,7 @@ class _Tuner:
         best = self._scratch.settings.changed((yield from self._fit(queries)).options())
         p_value = _chance_of([held_out[query] - before[query] for query in queries])
         return Tuning(
-            boosts=best.boosts,
-            k1=best.k1,
-            b=best.b,
+            **best.model_dump(include={"boosts", *_NOT_BOOSTS}),
             ndcg_before=fmean(before.values()),
             ndcg_held_out=fmean(held_out.values()),
             p_value=p_value,
@@ -120,7 +145,7 @@ class _Tuner:
     def _fit(self, queries: Sequence[str]) -> Flow[_Point]:
         """Coordinate ascent."""
         best = self._start
-        for name, values in [*_CHOICES.items()] * _ROUNDS:
+        for name, values in [*self._choices.items()] * _ROUNDS:
             means = {}
             for point in (best, *(best._replace(**{name: value}) for value in values)):
                 scores = yield from self._scores(point)
@@ -134,7 +159,7 @@ class _Tuner:
             answers = {}
             for query in self._judgements:
                 yield from self._lock.renew()
-                answers[query] = yield from answer(self._scratch, query)
+                answers[query] = yield from answer(self._scratch, Search(query), self._vectorizer)
             self._tried[point] = {query: found.ndcg for query, found in measure(self._judgements, answers).items()}
             self._progress("Trying settings", len(self._tried), None)
         return self._tried[point]

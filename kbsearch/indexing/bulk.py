@@ -41,8 +41,8 @@ class Writer:
     def __init__(self, index: Index, lock: Lock) -> None:
         # The reason, by document key. Complete after `flush`.
         self.failures: dict[str, str] = {}
-        self._index = index
-        self._lock = lock
+        self.index = index
+        self.lock = lock
         self._batch: list[Action] = []
         self._batch_bytes = 0
         self._in_flight: deque[Any] = deque()
@@ -79,9 +79,9 @@ class Writer:
     def _dispatch(self) -> Flow[None]:
         if self._batch:
             yield from self._wait_until(IN_FLIGHT - 1)
-            yield from self._lock.renew()
+            yield from self.lock.renew()
             batch, self._batch, self._batch_bytes = self._batch, [], 0
-            self._in_flight.append((yield Spawn(_deliver(self._index, batch))))
+            self._in_flight.append((yield Spawn(_deliver(self.index, batch))))
 
     def _wait_until(self, in_flight: int) -> Flow[None]:
         while len(self._in_flight) > in_flight:

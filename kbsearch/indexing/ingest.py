@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from kbsearch import catalog
 from kbsearch.catalog import Index
+from kbsearch.embedding.vectorizer import Vectorizer
 from kbsearch.engine.steps import Flow, Json, compute
 from kbsearch.errors import InputError
 from kbsearch.indexing.lock import Lock
@@ -54,7 +55,7 @@ class _Job:
     paths: set[str] | None
 
 
-def ingest(name: str, content: Any, options: Ingest) -> Flow[IngestReport]:
+def ingest(name: str, content: Any, options: Ingest, vectorizer: Vectorizer) -> Flow[IngestReport]:
     if options.source is not None:
         check_source(options.source)
     paths = yield from compute(lambda: _paths_in(content))
@@ -63,8 +64,10 @@ def ingest(name: str, content: Any, options: Ingest) -> Flow[IngestReport]:
     if options.dry_run:
         index, state = (yield from catalog.find(name)), state_of(name)
     else:
-        index, state = (yield from catalog.create(name, {})), (yield from open_state(name))
+        index, state = (yield from catalog.create(name, {}, vectorizer)), (yield from open_state(name))
     report = IngestReport()
+    if index and vectorizer.given and not index.settings.vectors:
+        report.notes.append(f"{name!r} has no vectors, so the embedder was not used. `rebuild` with it adds them.")
     if paths is None:
         items = _counted(entries_of(content), options.progress)
         jobs = [_Job(options.source or DEFAULT_SOURCE, items, None if options.prune else set())]
@@ -72,7 +75,15 @@ def ingest(name: str, content: Any, options: Ingest) -> Flow[IngestReport]:
         jobs = yield from _jobs_for(paths, state, options, report)
     for job in jobs:
         lock = Lock(state, job.source, options.progress)
-        run = Run(index or Index(name, name, Settings()), job.source, lock, report, options.dry_run, index is not None)
+        run = Run(
+            index or Index(name, name, Settings()),
+            job.source,
+            lock,
+            report,
+            options.dry_run,
+            vectorizer,
+            index is not None,
+        )
         flow = _sync(Sync(run), job, options)
         yield from flow if options.dry_run else lock.around(flow)
         report.sources.append(job.source)

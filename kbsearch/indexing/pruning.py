@@ -79,7 +79,7 @@ def remove(name: str, ids: Iterable[str], source: str | None) -> Flow[int]:
     state = yield from open_state(name)
     for owner, keys in keys_by_source.items():
         lock = Lock(state, owner)
-        yield from lock.around(_remove_keys(Sync(Run(index, owner, lock, IngestReport(), dry_run=False)), keys))
+        yield from lock.around(_remove_keys(Sync(Run(index, owner, lock, IngestReport())), keys))
     return len(sources_of)
 
 

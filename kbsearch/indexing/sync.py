@@ -5,16 +5,18 @@ never leaves search, and wherever a run stops, the next one finds what is left t
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
 from kbsearch.catalog import Index
+from kbsearch.embedding.vectorizer import Vectorizer
 from kbsearch.engine.calls import refresh
 from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import EngineError, InputError
 from kbsearch.indexing import inventory
-from kbsearch.indexing.bulk import Action, Writer, deleting, writing
+from kbsearch.indexing.bulk import Writer, deleting
+from kbsearch.indexing.embedding import Record, send_records
 from kbsearch.indexing.lock import Lock
 from kbsearch.models.reports import Change, Failure, IngestReport
 from kbsearch.reading.chunker import CHUNKER_VERSION
@@ -40,7 +42,8 @@ class Run:
     source: str
     lock: Lock
     report: IngestReport
-    dry_run: bool
+    dry_run: bool = False
+    vectorizer: Vectorizer = field(default_factory=Vectorizer)
     # False only in a dry run, which creates nothing.
     index_exists: bool = True
 
@@ -92,9 +95,8 @@ class Sync:
             stored = {}
             if self.run.index_exists:
                 stored = yield from inventory.revisions_by_document(self.run.index.name, entries)
-            yield from self.writer.send(
-                action for key, entry in entries.items() for action in self._actions(key, entry, stored.get(key, {}))
-            )
+            records = (record for key in entries for record in self._records(key, entries[key], stored.get(key, {})))
+            yield from send_records(records, self.writer, self.run.vectorizer)
         if not self.run.dry_run:
             yield from self.run.lock.renew()
         return more
@@ -123,7 +125,7 @@ class Sync:
                 return entries, True
         return entries, count == _LOOKUP_DOCUMENTS
 
-    def _actions(self, key: str, entry: Entry, stored: dict[Revision, int]) -> Iterator[Action]:
+    def _records(self, key: str, entry: Entry, stored: dict[Revision, int]) -> Iterator[Record]:
         size = self.run.index.settings.chunk_size
         fingerprint = digest(entry.digest, entry.file or "", f"{CHUNKER_VERSION}:{size}", size=8)
         whole = [revision for revision, count in stored.items() if count == revision.chunk_count]
@@ -139,11 +141,11 @@ class Sync:
                 return
             revision = Revision(key, fingerprint, len(chunks))
             records = to_records(chunks, revision, source=self.run.source, file=entry.file)
-            actions = (writing(record_id(str(revision), at), record) for at, record in enumerate(records))
-            yield from () if self.run.dry_run else actions
         except Exception as error:  # Parsers raise all sorts, and one bad file must not stop the others.
             self._fail(entry.id, reason_for(error), entry.file)
             return
+        if not self.run.dry_run:
+            yield from ((record_id(str(revision), at), record) for at, record in enumerate(records))
         self._written.append(_Written(entry.id, revision, [old for old in stored if old != revision], not whole))
         self._replaced += bool(stored)
 

@@ -37,3 +37,11 @@ def make_enterable(folder: Path) -> None:
         if not path.exists():
             path.mkdir(exist_ok=True)
             path.chmod(0o755)
+
+
+def share(prefix: Path) -> None:
+    """Let the engine's account read the software, whatever the umask was."""
+    for folder, _, files in os.walk(prefix):
+        for path in (Path(folder), *(Path(folder, name) for name in files)):
+            if not path.is_symlink():
+                path.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)

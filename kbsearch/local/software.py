@@ -1,7 +1,6 @@
 """Install OpenSearch and its Java runtime from conda-forge."""
 
 import asyncio
-import os
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from filelock import FileLock
 
 from kbsearch.errors import KbsearchError
 from kbsearch.local import account
+from kbsearch.local.knn_plugin import ensure_knn_plugin
 from kbsearch.progress import OnProgress
 
 
@@ -37,6 +37,7 @@ def ensure_installed(version: str, progress: OnProgress) -> Software:
         if not complete.exists():
             _install(software, version, progress)
             complete.touch()
+        ensure_knn_plugin(software.opensearch, version, progress)
     return software
 
 
@@ -62,7 +63,7 @@ def _install(software: Software, version: str, progress: OnProgress) -> None:
         pool.shutdown(wait=False)
     shutil.rmtree(downloads)
     (software.opensearch / "plugins").mkdir(exist_ok=True)
-    _share(software.prefix)
+    account.share(software.prefix)
 
 
 async def _fetch(version: str, prefix: Path, downloads: Path, report: Callable[[int, int | None], None]) -> None:
@@ -96,11 +97,3 @@ async def _fetch(version: str, prefix: Path, downloads: Path, report: Callable[[
         show_progress=False,
         reporter=Reporter(),  # type: ignore[abstract]  # The other callbacks default to doing nothing.
     )
-
-
-def _share(prefix: Path) -> None:
-    """Let the engine's account read the software, whatever the umask was."""
-    for folder, _, files in os.walk(prefix):
-        for path in (Path(folder), *(Path(folder, name) for name in files)):
-            if not path.is_symlink():
-                path.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)

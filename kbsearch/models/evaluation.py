@@ -37,6 +37,8 @@ class Tuning(Model):
     boosts: dict[SearchedField, float]
     k1: float
     b: float
+    fusion_k: float
+    vector_share: float
     ndcg_before: float
     # Each query is scored with the settings that were fitted on the other folds.
     ndcg_held_out: float

@@ -2,11 +2,13 @@
 
 import html
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from pydantic import ConfigDict, Field, computed_field
 
 from kbsearch.models.base import Model
+
+Mode: TypeAlias = Literal["keyword", "hybrid", "vector"]
 
 
 class ScorePart(Model):
@@ -34,6 +36,9 @@ class Hit(Model):
     snippet: str
     # Start and end of each match in `snippet`, in characters.
     highlights: list[tuple[int, int]]
+    # Its place in each leg, from 1, or None if that leg did not find it.
+    keyword_rank: int | None = None
+    vector_rank: int | None = None
     explanation: list[ScorePart] | None = None
 
     @computed_field  # type: ignore[prop-decorator]
@@ -57,6 +62,7 @@ class Hit(Model):
 
 class SearchResults(Model):
     hits: list[Hit] = Field(default_factory=list)
+    mode: Mode = "keyword"
     total: int = 0
     # Whether `total` and the facet counts are estimates.
     approximate: bool = False

@@ -14,6 +14,17 @@ DEFAULT_CHUNK_SIZE = 1500
 DEFAULT_BOOSTS: Mapping[SearchedField, float] = {"text": 1.0, "title": 1.0, "section_heading": 1.0, "search_terms": 1.2}
 
 
+class VectorModel(Model):
+    """The model that made an index's vectors. Never an address or a credential."""
+
+    name: str
+    is_on_hub: bool
+    dimensions: int
+    # Its vector for a fixed text, by which an embedder is recognised.
+    probe: str = Field(repr=False)
+    on_elasticsearch: bool
+
+
 class Settings(Model):
     language: str = "english"
     k1: float = Field(default=1.2, ge=0, le=10)
@@ -25,6 +36,9 @@ class Settings(Model):
     # The cluster's own defaults apply unless these are set. Serverless offerings refuse them.
     shards: int | None = Field(default=None, ge=1, le=1024)
     replicas: int | None = Field(default=None, ge=0, le=100)
+    vectors: VectorModel | None = None
+    fusion_k: float = Field(default=10, ge=1, le=100)
+    vector_share: float = Field(default=0.5, ge=0.05, le=0.95)
 
     @field_validator("boosts")
     @classmethod
@@ -51,6 +65,8 @@ class LiveOptions(TypedDict, total=False):
     synonyms: list[str]
     stop_words: list[str] | None
     chunk_size: int
+    fusion_k: float
+    vector_share: float
 
 
 class Options(LiveOptions, total=False):

@@ -1,7 +1,7 @@
 """Filters on metadata, source and path."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from typing import Any, TypeAlias
 
@@ -17,7 +17,7 @@ MAX_FILTERS = 32
 MAX_PATHS = 16
 MAX_CHOICES = 65_536
 
-_BOUNDS = ("gt", "gte", "lt", "lte")
+_BOUNDS = {">=": "gte", ">": "gt", "<=": "lte", "<": "lt"}
 
 
 def filter_clauses(filters: Filters | None) -> list[Query]:
@@ -26,6 +26,23 @@ def filter_clauses(filters: Filters | None) -> list[Query]:
     if not isinstance(filters, Mapping) or len(filters) > MAX_FILTERS:
         raise InputError(f"Filters must be a dict of at most {MAX_FILTERS} keys, such as {{'team': 'billing'}}.")
     return [_clause(str(key), condition) for key, condition in filters.items()]
+
+
+def parse_conditions(conditions: Iterable[str]) -> dict[str, Any]:
+    """Filters as typed: `team=billing`, `year>=2020`. A repeated key means any of its values."""
+    choices: dict[str, list[str]] = {}
+    ranges: dict[str, dict[str, str]] = {}
+    for condition in conditions:
+        if not (found := re.fullmatch(r"([^<>=]+)(>=|<=|[<>=])(.*)", condition, re.DOTALL)):
+            raise InputError(f"Bad filter {condition!r}. Write KEY=VALUE, or KEY>=N for a range.")
+        key, operator, value = map(str.strip, found.groups())
+        if operator == "=":
+            choices.setdefault(key, []).append(value)
+        else:
+            ranges.setdefault(key, {})[_BOUNDS[operator]] = value
+    if both := choices.keys() & ranges.keys():
+        raise InputError(f"{min(both)!r} has both a value and a range. Give one of them.")
+    return {**choices, **ranges}
 
 
 def under_path(field: str, path: str) -> Query:
@@ -56,7 +73,7 @@ def _range(key: str, bounds: Mapping[str, Any]) -> Query:
     }
     kinds = {term[:-16] for term in terms.values()}
     sides = {name[:2] for name in terms}
-    if len(kinds) != 1 or "" in kinds or not set(terms) <= set(_BOUNDS) or len(sides) < len(terms):
+    if len(kinds) != 1 or "" in kinds or not set(terms) <= set(_BOUNDS.values()) or len(sides) < len(terms):
         raise InputError(
             f"Bad range on {key!r}. Give gt or gte, lt or lte, all as numbers or all as ISO dates. "
             f"For a nested key, write '{key}.name'."

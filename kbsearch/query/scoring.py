@@ -26,8 +26,8 @@ _CLAUSE_BUDGET = 720
 class Plan:
     matches: Query
     scored: Query
-    # Tells full hits from partial ones, where `matches` finds both.
-    rule: Query | None
+    # Tells full hits from partial ones. It is `matches` itself where that finds no partial ones.
+    rule: Query
     # Adjacent terms that stand close together. Costly, so only the best hits are scored on it.
     pairs: Query | None
 
@@ -38,11 +38,13 @@ def affordable(terms: list[Term], clauses: TemplateClauses) -> list[Term]:
 
 def plan(terms: list[Term], decisive: Collection[Term], clauses: TemplateClauses, *, strict: bool) -> Plan:
     """`decisive` are the terms whose holders rank above all other hits."""
+    if not terms:
+        return Plan(nothing := any_of([]), nothing, nothing, None)
     each = [clauses.matching(term) for term in terms]
     by_rule = any_of(each, minimum_should_match=rule(len(terms)))
     bonuses = [constant(clauses.holding(term), EXACT_BONUS) for term in terms if term in decisive]
     if strict or len(terms) <= 3:  # Half of three rounds down to one, so no hit is partial.
-        return Plan(by_rule, preferring(by_rule, bonuses), None, _pairs(terms))
+        return Plan(by_rule, preferring(by_rule, bonuses), by_rule, _pairs(terms))
     if len(terms) <= _MOST_TERMS_FOR_RULE_FIRST:
         bonuses.append(constant(by_rule, RULE_BONUS))
     return Plan(any_of(each), any_of(each + bonuses), by_rule, _pairs(terms))

@@ -1,52 +1,56 @@
 """Put the matching chunks in order, without loading them."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from kbsearch.engine.steps import Flow, Json
 from kbsearch.query.dsl import Query, all_of
 from kbsearch.query.scoring import Plan
-from kbsearch.retrieval.scope import Scope
-from kbsearch.schema.records import Revision, record_id
+from kbsearch.retrieval.fusion import Ranked
+from kbsearch.retrieval.scope import Nearest, Scope
+from kbsearch.schema.records import doc_key_in, record_id
 
-# This many chunks are scored again on word pairs. It never depends on the page, so paging is stable.
+# The first four fields of Ranked.
+_Found: TypeAlias = tuple[str, str, float, bool]
+
+# This many chunks are scored again on word pairs, or fused. It never depends on the page, so paging is stable.
 HEAD = 100
 _MAX_SHARED_DOCUMENTS = 10_000
 # Doc values are much cheaper to read than stored fields, the id among them.
 _IDS_ONLY = {"stored_fields": "_none_", "docvalue_fields": ["revision", "position"], "track_total_hits": False}
 
 
-class Ranked(NamedTuple):
-    record_id: str
-    doc_key: str
-    score: float
-    in_head: bool
-
-
 @dataclass(frozen=True)
 class Ranking:
-    order: list[Ranked]
-    # True if `order` holds every match.
+    keyword: list[Ranked]
+    vector: list[Ranked]
+    # True if `keyword` holds every match.
     complete: bool
 
 
-def rank(plan: Plan, scope: Scope, *, depth: int, per_document: bool) -> Flow[Ranking]:
+def rank(plan: Plan, nearest: Nearest | None, scope: Scope, *, depth: int, per_document: bool) -> Flow[Ranking]:
     """At least the first `depth` chunks or, with `per_document`, documents by their best chunk."""
     head: Json = {"query": plan.scored, "size": HEAD, **_IDS_ONLY}
     if plan.pairs:
         head["rescore"] = {"window_size": HEAD, "query": {"rescore_query": plan.pairs}}
-    (response,) = yield from scope.search(head)
-    found = _ranked(response, in_head=True)
+    vector_leg = [replace(nearest, count=HEAD, options=_IDS_ONLY)] if nearest else []
+    response, *by_meaning = yield from scope.search(head, *vector_leg)
+    found = _ranked(response, per_document, in_head=True)
     complete = len(response["hits"]["hits"]) < HEAD
-    if not complete and len(_distinct(found, per_document)) < depth:
+    if not complete and len(_distinct(found)) < depth:
         # The engines refuse to collapse and rescore at once, so the rest comes from a second search.
         tail: Json = {"query": plan.scored, "size": depth, **_IDS_ONLY}
         if per_document:
             tail["collapse"] = {"field": "doc_key"}
         (response,) = yield from scope.search(tail)
-        found += _ranked(response, in_head=False)
+        found += _ranked(response, per_document, in_head=False)
         complete = len(response["hits"]["hits"]) < depth
-    return Ranking(_distinct(found, per_document), complete)
+    near = _distinct(_ranked(by_meaning[0], per_document, in_head=True)) if by_meaning else []
+    return Ranking(
+        [Ranked(*hit, keyword_rank=place) for place, hit in enumerate(_distinct(found), 1)],
+        [Ranked(*hit, vector_rank=place) for place, hit in enumerate(near, 1)],
+        complete,
+    )
 
 
 def documents_with_all(queries: list[Query], scope: Scope) -> Flow[list[str]]:
@@ -61,19 +65,18 @@ def documents_with_all(queries: list[Query], scope: Scope) -> Flow[list[str]]:
     return keys
 
 
-def _ranked(response: Json, *, in_head: bool) -> list[Ranked]:
+def _ranked(response: Json, per_document: bool, *, in_head: bool) -> list[_Found]:
     found = []
     for hit in response["hits"]["hits"]:
         if fields := hit.get("fields"):  # A record that kbsearch did not write has none.
             (revision,), (position,) = fields["revision"], fields["position"]
-            found.append(
-                Ranked(record_id(revision, position), Revision.parse(revision).doc_key, hit["_score"], in_head)
-            )
+            chunk = record_id(revision, position)
+            found.append((chunk, doc_key_in(revision) if per_document else chunk, hit["_score"], in_head))
     return found
 
 
-def _distinct(found: list[Ranked], per_document: bool) -> list[Ranked]:
-    first: dict[str, Ranked] = {}
-    for ranked in found:
-        first.setdefault(ranked.doc_key if per_document else ranked.record_id, ranked)
+def _distinct(found: list[_Found]) -> list[_Found]:
+    first: dict[str, _Found] = {}
+    for hit in found:
+        first.setdefault(hit[1], hit)
     return list(first.values())

@@ -2,26 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from kbsearch.catalog import Index
-from kbsearch.engine.steps import Flow, Json
+from kbsearch.embedding.vectorizer import MAX_PIECE, Vectorizer
+from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import InputError, UnavailableError
-from kbsearch.models.results import Hit, ScorePart, SearchResults
+from kbsearch.models.results import Mode, SearchResults
 from kbsearch.query.builder import template_clauses
-from kbsearch.query.dsl import Query, all_of, any_of, constant, filtered, preferring
-from kbsearch.query.explanation import score_parts
+from kbsearch.query.clauses import TemplateClauses
+from kbsearch.query.dsl import Query, any_of, filtered
 from kbsearch.query.scoring import Plan, plan
 from kbsearch.query.snippets import Highlighter
 from kbsearch.retrieval import counting
-from kbsearch.retrieval.ranking import Ranked, Ranking, documents_with_all, rank
-from kbsearch.retrieval.scope import Scope
-from kbsearch.retrieval.understanding import understand
+from kbsearch.retrieval.fusion import Fusion
+from kbsearch.retrieval.loading import Matches, load_page, with_ids
+from kbsearch.retrieval.ranking import Ranking, documents_with_all, rank
+from kbsearch.retrieval.scope import Nearest, Scope
+from kbsearch.retrieval.understanding import Understanding, understand
 from kbsearch.schema.records import digest
 
 MAX_DEPTH = 10_000
 _ATTEMPTS = 5
-_SHOWN = ["doc_id", "source", "title", "section_heading", "text", "url", "metadata"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Search:
     per: Literal["document", "chunk"] = "document"
     facets: Sequence[str] = ()
     explain: bool = False
+    mode: Mode | None = None
 
     def __post_init__(self) -> None:
         if not self.text.strip():
@@ -44,92 +47,79 @@ class Search:
             )
         if self.per not in ("document", "chunk"):
             raise InputError(f"Unknown per={self.per!r}. Use 'document' or 'chunk'.")
+        if self.mode not in (None, *get_args(Mode)):
+            raise InputError(f"Unknown mode={self.mode!r}. Use 'keyword', 'hybrid' or 'vector'.")
         if isinstance(self.facets, str) or len(self.facets) > counting.MAX_FACETS:
             raise InputError(f"facets must be a list of at most {counting.MAX_FACETS} metadata keys.")
 
 
-@dataclass(frozen=True)
-class _Matches:
-    plan: Plan
-    ranking: Ranking
-    all_partial: bool = False
-
-
-def search(index: Index, filters: Sequence[Query], request: Search) -> Flow[SearchResults]:
+def search(index: Index, filters: Sequence[Query], request: Search, vectorizer: Vectorizer) -> Flow[SearchResults]:
+    mode = request.mode or ("hybrid" if index.settings.vectors else "keyword")
+    if mode != "keyword" and not index.settings.vectors:
+        raise InputError(
+            f"{index.name!r} has no vectors, which {mode} search needs. "
+            f"Add them with `kbsearch rebuild {index.name} --embedder builtin`."
+        )
     scope = Scope(index.name, filters, preference=digest(request.text, size=4))
     for _ in range(_ATTEMPTS):
-        if (results := (yield from _attempt(index, scope, request))) is not None:
+        if (results := (yield from _attempt(index, scope, request, mode, vectorizer))) is not None:
             return results
     raise UnavailableError("The hits kept changing while they were being loaded. Try again.")
 
 
-def _attempt(index: Index, scope: Scope, request: Search) -> Flow[SearchResults | None]:
+def _attempt(
+    index: Index, scope: Scope, request: Search, mode: Mode, vectorizer: Vectorizer
+) -> Flow[SearchResults | None]:
     """None if a hit was replaced between ranking and loading."""
     clauses = template_clauses(index.settings)
     query = yield from understand(request.text, scope, index.vocabulary, clauses)
-    results = SearchResults(
-        corrections=query.corrections, missing_terms=query.missing, facets={key: {} for key in request.facets}
-    )
-    if not query.terms:
-        return results
-    matches = yield from _find(plan(query.terms, query.decisive, clauses, strict=request.strict), scope, request)
-    if not matches.ranking.order and len(query.terms) == 2 and not (request.strict or query.missing):
-        each = [clauses.matching(term) for term in query.terms]
-        keys = yield from documents_with_all(each, scope)
-        spread = filtered(any_of(each), [{"terms": {"doc_key": keys}}])
-        matches = replace((yield from _find(Plan(spread, spread, None, None), scope, request)), all_partial=True)
-    if not matches.ranking.order:
-        return results
-    return (yield from _load(matches, scope, request, Highlighter(query.terms, index.settings.language), results))
-
-
-def _find(plan: Plan, scope: Scope, request: Search) -> Flow[_Matches]:
-    depth = request.offset + request.size
-    return _Matches(plan, (yield from rank(plan, scope, depth=depth, per_document=request.per == "document")))
-
-
-def _load(
-    matches: _Matches, scope: Scope, request: Search, highlighter: Highlighter, results: SearchResults
-) -> Flow[SearchResults | None]:
-    plan, ranking = matches.plan, matches.ranking
-    page = ranking.order[request.offset : request.offset + request.size]
-    # The score of this search is 1 for a full hit and 0 for a partial one.
-    loading = preferring(all_of([_ids(page)]), [constant(plan.rule, 1)] if plan.rule else [])
-    bodies: list[Json] = [{"query": loading, "size": len(page), "_source": _SHOWN}]
-    if request.facets or not ranking.complete:
-        bodies.append(counting.count_body(plan.matches, request.facets))
-    loaded, *counted = yield from scope.search(*bodies)
-    records = {hit["_id"]: hit for hit in loaded["hits"]["hits"]}
-    if len(records) < len(page):
-        return None
-    explanations = (yield from _explain(plan, page, scope)) if request.explain else {}
-    for ranked in page:
-        record = records[ranked.record_id]
-        snippet, highlights = highlighter.snippet(record["_source"]["text"])
-        hit = Hit(
-            **{"metadata": {}, **record["_source"]},
-            score=ranked.score,
-            partial=matches.all_partial or (plan.rule is not None and not record["_score"]),
-            snippet=snippet,
-            highlights=highlights,
-            explanation=explanations.get(ranked.record_id),
-        )
-        results.hits.append(hit)
-    results.total = len(ranking.order)
-    results.approximate = not ranking.complete
-    if results.approximate:
-        results.total = max(results.total, counting.total_in(counted[0], per_document=request.per == "document"))
-    if request.facets:
-        results.facets = counting.facets_in(counted[0], request.facets)
+    planned = plan(query.terms, query.decisive, clauses, strict=request.strict)
+    if mode == "keyword":
+        matches = yield from _by_keyword(planned, query, clauses, scope, request)
+    else:
+        nearest = yield from _nearest(index, query, request, vectorizer)
+        nearest = replace(nearest, filters=[planned.rule] if request.strict else [])
+        if mode == "vector":  # By meaning alone, words count only where they hold a rare identifier.
+            holders = [any_of([clauses.holding(term) for term in query.decisive])]
+            planned = replace(
+                planned, matches=filtered(planned.matches, holders), scored=filtered(planned.scored, holders)
+            )
+        matches = yield from _fused(planned, nearest, Fusion.for_mode(mode, index.settings), scope, request)
+    shown = matches.order[request.offset : request.offset + request.size]
+    highlighter = Highlighter(query.terms, index.settings.language)
+    results = yield from load_page(matches, shown, scope, highlighter, request.facets, explain=request.explain)
+    if results:
+        results.mode, results.corrections, results.missing_terms = mode, query.corrections, query.missing
     return results
 
 
-def _explain(plan: Plan, page: list[Ranked], scope: Scope) -> Flow[dict[str, list[ScorePart]]]:
-    pairs = [filtered(plan.pairs, [_ids([hit for hit in page if hit.in_head])])] if plan.pairs else []
-    query = filtered(preferring(plan.scored, pairs), [_ids(page)])
-    (response,) = yield from scope.search({"query": query, "size": len(page), "_source": False, "explain": True})
-    return {hit["_id"]: score_parts(hit["_explanation"]) for hit in response["hits"]["hits"]}
+def _rank(plan: Plan, nearest: Nearest | None, scope: Scope, request: Search) -> Flow[Ranking]:
+    return rank(plan, nearest, scope, depth=request.offset + request.size, per_document=request.per == "document")
 
 
-def _ids(page: list[Ranked]) -> Query:
-    return {"ids": {"values": [ranked.record_id for ranked in page]}}
+def _by_keyword(
+    plan: Plan, query: Understanding, clauses: TemplateClauses, scope: Scope, request: Search
+) -> Flow[Matches]:
+    ranking = yield from _rank(plan, None, scope, request)
+    if not ranking.keyword and len(query.terms) == 2 and not (request.strict or query.missing):
+        each = [clauses.matching(term) for term in query.terms]
+        spread = filtered(any_of(each), [{"terms": {"doc_key": (yield from documents_with_all(each, scope))}}])
+        plan = Plan(spread, spread, plan.rule, None)
+        ranking = yield from _rank(plan, None, scope, request)
+    return Matches(plan, ranking.keyword, ranking.complete, request.per == "document")
+
+
+def _nearest(index: Index, query: Understanding, request: Search, vectorizer: Vectorizer) -> Flow[Nearest]:
+    model = index.settings.vectors
+    assert model is not None
+    # The typed word stays: one that the index lacks may be no typo, and mean just what is wanted.
+    text = " ".join([request.text[:MAX_PIECE].encode(errors="ignore").decode(), *query.corrections.values()])
+    (vector,) = yield from compute(lambda: vectorizer.embed(model, [text]))
+    return Nearest(vector, model.on_elasticsearch)
+
+
+def _fused(plan: Plan, nearest: Nearest, fusion: Fusion, scope: Scope, request: Search) -> Flow[Matches]:
+    ranking = yield from _rank(plan, nearest, scope, request)
+    plan = replace(plan, matches=any_of([plan.matches, with_ids(ranking.vector)]))
+    order = fusion.fuse(ranking.keyword, ranking.vector)
+    return Matches(plan, order, ranking.complete, request.per == "document", fusion)

@@ -53,6 +53,10 @@ class Revision(NamedTuple):
         return (record_id(str(self), position) for position in range(self.chunk_count))
 
 
+def doc_key_in(revision: str) -> str:
+    return revision.partition("-")[0]
+
+
 def record_id(revision: str, position: int) -> str:
     return f"{revision}-{position}"
 

@@ -1,0 +1,106 @@
+"""The search routes."""
+
+import inspect
+import logging
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, Field
+from pydantic_core import to_json
+
+from kbsearch import (
+    ConflictError,
+    InputError,
+    KbsearchError,
+    NotFoundError,
+    SearchResults,
+    Suggestion,
+    UnavailableError,
+)
+from kbsearch.errors import ForeignIndexError
+from kbsearch.query.filters import parse_conditions
+
+logger = logging.getLogger(__name__)
+
+
+class Typed(BaseModel):
+    q: str = Field(max_length=20_000, description="What was typed.")
+    filter: list[str] = Field(default=[], description="`key=value` or `key>=n`. Also `$source=` and `$path=`.")
+
+
+class SuggestParameters(Typed):
+    size: int = 8
+
+
+class SearchParameters(Typed):
+    size: int = Field(default=10, le=100)
+    offset: int = 0
+    facet: list[str] = Field(default=[], description="Metadata keys to count by.")
+    strict: bool = False
+    per: Literal["document", "chunk"] = "document"
+    explain: bool = False
+
+
+class TranslatingRoute(APIRoute):
+    """A mounted router cannot add exception handlers, so each route turns our errors into statuses."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def translating(request: Request) -> Response:
+            try:
+                return await handle(request)
+            except (NotFoundError, ForeignIndexError):  # Alike, so that other indices cannot be discovered.
+                raise HTTPException(404, "There is no such knowledge base.") from None
+            except (InputError, ConflictError) as error:
+                raise HTTPException(400 if isinstance(error, InputError) else 409, str(error)) from None
+            except KbsearchError as error:  # These name hosts and users, which is not for callers to see.
+                logger.warning("%s", error)
+                status = 503 if isinstance(error, UnavailableError) else 502
+                raise HTTPException(status, "The search backend failed. The server's log has the cause.") from None
+
+        return translating
+
+
+def search_router(get_view: Callable[..., Any]) -> APIRouter:
+    """Routes under `/api/kb/{id}`.
+
+    `get_view` is a FastAPI dependency. It takes `id`, and returns the knowledge base or scoped view,
+    sync or async, that this request may read.
+    """
+    router = APIRouter(prefix="/api/kb/{id}", route_class=TranslatingRoute)
+    view = Depends(get_view)
+
+    @router.get("/search", response_model=SearchResults)
+    async def keyword_search(parameters: Annotated[SearchParameters, Query()], kb: Any = view) -> Response:
+        """Search by keyword alone."""
+        return await _search(kb, parameters, "keyword")
+
+    @router.get("/search/embed", response_model=SearchResults)
+    async def hybrid_search(parameters: Annotated[SearchParameters, Query()], kb: Any = view) -> Response:
+        """Search by keyword and by meaning, fused."""
+        return await _search(kb, parameters, "hybrid")
+
+    @router.get("/suggest", response_model=list[Suggestion])
+    async def suggest(parameters: Annotated[SuggestParameters, Query()], kb: Any = view) -> Response:
+        """Titles and headings that complete the text."""
+        return await _answer(kb.suggest, parameters, size=parameters.size)
+
+    return router
+
+
+async def _search(kb: Any, parameters: SearchParameters, mode: str) -> Response:
+    options = parameters.model_dump(include={"size", "offset", "strict", "per", "explain"})
+    return await _answer(kb.search, parameters, facets=parameters.facet, mode=mode, **options)
+
+
+async def _answer(operation: Callable[..., Any], typed: Typed, **options: Any) -> Response:
+    options["filters"] = parse_conditions(typed.filter)
+    if inspect.iscoroutinefunction(operation):
+        result = await operation(typed.q, **options)
+    else:
+        result = await run_in_threadpool(operation, typed.q, **options)
+    return Response(to_json(result), media_type="application/json")
