@@ -63,6 +63,10 @@ RIVALS: dict[str, Callable[[str], Any]] = {
 }
 
 
+def content_of(folder: Path) -> Path:
+    return folder / "docs" if (folder / "docs").is_dir() else folder / "corpus.jsonl"
+
+
 def rival_record(chunk: dict[str, Any]) -> dict[str, str]:
     """The rivals have no field for headings, so a chunk's text keeps its own."""
     text = f"{chunk['section_heading']}\n{chunk['text']}"
@@ -74,7 +78,7 @@ def searchers_for(folder: Path, url: str) -> Iterator[dict[str, Searcher]]:
     client = OpenSearch(url, timeout=900)
     kb = KnowledgeBase(f"benchmark-{folder.name}", url)
     rival_index = f"{kb.name}-rivals"
-    report = kb.ingest(folder / "docs" if (folder / "docs").is_dir() else folder / "corpus.jsonl")
+    report = kb.ingest(content_of(folder))
     try:
         if report.failed:
             raise SystemExit(f"Not every page was indexed: {report.failed[0]}")

@@ -75,7 +75,7 @@ _CHOICES = {
     "k1": (0.6, 1.2, 2.0),
     "b": (0.3, 0.5, 0.75, 0.95),
 }
-_FUSION_CHOICES = {"vector_share": (0.2, 0.35, 0.5, 0.65, 0.8), "fusion_k": (2, 10, 60)}
+_FUSION_CHOICES = {"vector_share": (0.1, 0.25, 0.4, 0.55, 0.7), "fusion_k": (1, 3, 10, 60)}
 _NOT_BOOSTS = ("k1", "b", "fusion_k", "vector_share")
 
 

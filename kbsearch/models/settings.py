@@ -37,8 +37,8 @@ class Settings(Model):
     shards: int | None = Field(default=None, ge=1, le=1024)
     replicas: int | None = Field(default=None, ge=0, le=100)
     vectors: VectorModel | None = None
-    fusion_k: float = Field(default=10, ge=1, le=100)
-    vector_share: float = Field(default=0.5, ge=0.05, le=0.95)
+    fusion_k: float = Field(default=3, ge=1, le=100)
+    vector_share: float = Field(default=0.4, ge=0.05, le=0.95)
 
     @field_validator("boosts")
     @classmethod

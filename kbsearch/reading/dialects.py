@@ -29,7 +29,7 @@ def _own_paragraph(tag: re.Match[str]) -> str:
     return f"\n{_label(tag).strip()}\n"
 
 
-_RULES = [
+_TAG_RULES = [
     _rule("{%", r"\{%-?\s*comment\s*-?%\}(?s:.{0,20000}?)\{%-?\s*endcomment\s*-?%\}", ""),
     _rule("{{< {{%", r"\{\{[<%][^{}]{0,1000}[>%]\}\}", _label),
     _rule("{%", r"\{%(?:[^%]|%(?!\})){0,1000}%\}", _label),
@@ -37,6 +37,8 @@ _RULES = [
     _rule("{:", r"^(?P<heading>#.*)\n(?:\{:[^#}\n]*\}\n)?\{:[^#}\n]*(?P<id>#[\w-]+).*", r"\g<heading> {\g<id>}"),
     _rule("{:toc}", r"^.*\n\{:toc\}", ""),
     _rule("{:", r"\{:(?![ \t]*#)[^{}\n]{1,200}\}", ""),
+]
+_RULES = [
     _rule(":::", r"^[ \t]*:{3,}[ \t]*\{?[\w-]*\}?[ \t]*\[?(?P<title>[^\]{\n]*).*", r"\n\g<title>\n"),
     _rule("[TOC] [toc]]", r"^(?:\[TOC\]|\[\[toc\]\])$", ""),
     _rule('markdown="', r'^[ \t]*<\w+ [^<>\n]*markdown="[^<>\n]*>[ \t]*$', r"\g<0>\n"),
@@ -54,6 +56,7 @@ _MDX_RULES = [
     _rule("", r"^[ \t]+", ""),
 ]
 
+_TEMPLATE_TAG = re.compile(r"\{[%{:]")
 _LIQUID_RAW = re.compile(r"\{%-?\s*(?:end)?raw\s*-?%\}")
 _HIGHLIGHT = re.compile(r"^[ \t]*\{(?:%-?|\{<)\s*(?:end|/\s*)?highlight\b.*[%>]\}\}?[ \t]*$", re.MULTILINE)
 _ADMONITION = re.compile(
@@ -65,14 +68,15 @@ _IMPORTS_COMPONENT = re.compile(r"""^import\s.*\sfrom\s+['"](?:@|\.|~)""", re.MU
 
 
 def to_commonmark(text: str, *, mdx: bool) -> str:
-    if "{%" in text or "{{<" in text:
+    has_tags = _TEMPLATE_TAG.search(text) is not None
+    if has_tags:
         text = _HIGHLIGHT.sub("````", _LIQUID_RAW.sub("", text))
     # Docusaurus reads .md files as MDX too.
     if not mdx and "import " in text:
         mdx = any(_IMPORTS_COMPONENT.search(part) for part, is_code in _split_at_fences(text) if not is_code)
     if "!!! " in text or "???" in text or '=== "' in text:
         text = _unwrap_admonitions(text)
-    rules = [rule for rule in (_RULES + _MDX_RULES if mdx else _RULES) if _applies(rule, text)]
+    rules = [rule for rule in _TAG_RULES * has_tags + _RULES + _MDX_RULES * mdx if _applies(rule, text)]
     if not rules:
         return text
     return "".join(

@@ -101,38 +101,41 @@ def _blocks(root: LexborNode) -> Iterator[Block]:
     open_elements = [root.iter(include_text=True)]
     loose_text: list[str] = []
     while open_elements:
-        node = next(open_elements[-1], None)
-        if node is not None and (text := _inline_text(node)) is not None:
-            loose_text.append(text)
-            continue
-        if loose_text:
-            if prose := one_line("".join(loose_text)):
-                yield Prose(prose)
-            loose_text.clear()
-        if node is None:
-            open_elements.pop()
-        elif (leaves := _leaf_blocks(node)) is not None:
-            yield from leaves
-        elif len(open_elements) < MAX_NESTING:
-            open_elements.append(node.iter(include_text=True))
+        for node in open_elements[-1]:
+            tag = node.tag or ""
+            if tag.startswith("-"):  # Text, or a comment.
+                if (text := node.text_content) and (loose_text or text != "\n"):
+                    loose_text.append(text)
+            elif tag in _INLINE and _holds_no_blocks(node):
+                loose_text.append(node.text())
+            else:
+                if loose_text:
+                    yield from _paragraph(loose_text)
+                if (leaves := _leaf_blocks(node, tag)) is None:
+                    open_elements.append(node.iter(include_text=True))
+                    break
+                yield from leaves
         else:
+            yield from _paragraph(loose_text)
+            open_elements.pop()
+        if len(open_elements) > MAX_NESTING:
             raise InputError(_TOO_DEEP)
 
 
-def _inline_text(node: LexborNode) -> str | None:
-    """The text that a node adds to the current paragraph, or None if it ends that paragraph."""
-    if not node.is_element_node:
-        return node.text_content or ""
-    if node.tag not in _INLINE:
-        return None
+def _paragraph(loose_text: list[str]) -> list[Block]:
+    """Empties the list."""
+    text = one_line("".join(loose_text))
+    loose_text.clear()
+    return [Prose(text)] if text else []
+
+
+def _holds_no_blocks(node: LexborNode) -> bool:
     child = node.first_child
-    only_text = child is None or (child.is_text_node and child.next is None)
-    return node.text() if only_text or not node.css_first(_BLOCKS) else None
+    return child is None or (child.is_text_node and child.next is None) or not node.css_first(_BLOCKS)
 
 
-def _leaf_blocks(node: LexborNode) -> list[Block] | None:
+def _leaf_blocks(node: LexborNode, tag: str) -> list[Block] | None:
     """The blocks that an element stands for, or None if it only contains others."""
-    tag = node.tag
     if tag == "p":
         text = one_line(node.text())
         return [Prose(text)] if text else []

@@ -31,7 +31,9 @@ _EXPLICIT_ANCHOR = re.compile(r"\{:?\s*#([^\s{}]+)[^{}]*\}$")
 
 def read_markdown(text: str, *, mdx: bool = False) -> Page:
     fields, body = split_front_matter(text)
-    markup = _keep_placeholders(_PARSER.html(to_commonmark(body, mdx=mdx)))
+    markup = _PARSER.html(body := to_commonmark(body, mdx=mdx))
+    if "<!--" in body or _UNUSUAL_TAG.search(body):
+        markup = _keep_placeholders(markup)
     page = Page(list(_with_anchors(read_fragment(markup))))
     _apply_front_matter(page, fields)
     return page
@@ -43,12 +45,8 @@ def read_mdx(text: str) -> Page:
 
 def _keep_placeholders(markup: str) -> str:
     """A tag that is never closed is text, like `<region>`. As HTML, `<script>` would hide the rest."""
-    before, opener, unclosed = markup.rpartition("<!--")
-    if opener and "-->" not in unclosed:
-        markup = before.replace("<!--", "&lt;!--") if "-->" not in before else before
-        markup += "&lt;!--" + unclosed
-    if not _UNUSUAL_TAG.search(markup):
-        return markup
+    closed, end, rest = markup.rpartition("-->")
+    markup = closed + end + rest.replace("<!--", "&lt;!--")
     last_closed = {end[1].lower(): end.start() for end in _END_TAG.finditer(markup)}
 
     def settle(tag: re.Match[str]) -> str:

@@ -37,4 +37,5 @@ class Page:
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    already_is = text.isprintable() and "  " not in text  # Most text, and much quicker to check than to redo.
+    return text.strip() if already_is else " ".join(text.split())
