@@ -1,7 +1,7 @@
 """Find, create, describe and drop knowledge bases. Nothing here touches an index that is not ours."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from kbsearch.engine import knn
 from kbsearch.engine.calls import SLOW_WORK_SECONDS, call, error_for, error_reason, error_type, search
 from kbsearch.engine.identity import identify
 from kbsearch.engine.steps import Flow, Json, Request, T, compute
-from kbsearch.errors import ConflictError, EngineError, ForeignIndexError, InputError, NotFoundError
+from kbsearch.errors import ConflictError, EngineError, ForeignIndexError, InputError, NotFoundError, UnavailableError
 from kbsearch.models.reports import Info
 from kbsearch.models.settings import LiveOptions, Settings
 from kbsearch.query.vocabulary import Vocabulary
@@ -52,6 +52,19 @@ class Handle:
             index = index if index is not None and index == found else found  # Keeps its vocabulary.
             self._index, self._fresh_until = index, time.monotonic() + _SETTINGS_SECONDS
         return index
+
+    def reading(self, read: Callable[[Index], Flow[T]]) -> Flow[T]:
+        """A read that fails because another client has just swapped the index is done again."""
+        index = yield from self.index()
+        try:
+            return (yield from read(index))
+        except (EngineError, InputError) as error:
+            if isinstance(error, UnavailableError):
+                raise
+            self._fresh_until = 0
+            if (current := (yield from self.index())) is index:
+                raise
+        return (yield from read(current))
 
     def changing(self, flow: Flow[T]) -> Flow[T]:
         try:

@@ -62,7 +62,7 @@ class Operations:
     ) -> Flow[SearchResults]:
         """Search for what a person typed. `strict` leaves out partial hits. The mode is hybrid if there are vectors."""
         request, narrowed = Search(text, size, offset, strict, per, facets, explain, mode), self._narrowed(filters)
-        return (yield from search((yield from self.handle.index()), narrowed, request, self.handle.vectorizer))
+        return self.handle.reading(lambda index: search(index, narrowed, request, self.handle.vectorizer))
 
     def suggest(self, text: str, *, size: int = 8, filters: Filters | None = None) -> Flow[list[Suggestion]]:
         """Titles and headings that complete the text."""

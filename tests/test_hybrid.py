@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kbsearch import AccessError, Chunk, ConflictError, Document, InputError, KnowledgeBase, OpenAIEmbedder
+from kbsearch import AccessError, Chunk, ConflictError, Document, InputError, KnowledgeBase, OpenAIEmbedder, catalog
 from kbsearch.models.settings import Settings
 from kbsearch.retrieval.fusion import Fusion, Ranked
 from tests.embedders import TopicEmbedder
@@ -94,6 +94,24 @@ def test_vectors_can_be_added_and_rolled_back(kb):
     assert ids(kb.search("throttled"))[0] == "limits"
     assert kb.rollback().settings.vectors is None
     assert ids(kb.search("release")) == ["later"]
+
+
+def test_other_clients_follow_a_swap_at_once(kb, open_kb, monkeypatch):
+    monkeypatch.setattr(catalog, "_SETTINGS_SECONDS", 600)
+    kb.ingest(PAGES)
+    other = open_kb()
+    other.rebuild(embedder=TopicEmbedder())
+    assert other.search("invoice").mode == "hybrid"
+    kb.rollback()
+    assert other.search("invoice").mode == "keyword"
+
+
+def test_an_ingest_that_waited_for_new_vectors_writes_them(kb, proxy, kbsearch_url):
+    kb.ingest(PAGES)
+    rebuilds = [lambda: kb.rebuild(embedder=TopicEmbedder())]
+    proxy.intercept = lambda call: call.path.endswith("/locks") and rebuilds and rebuilds.pop()() and None
+    KnowledgeBase(kb.name, proxy.url, embedder=TopicEmbedder()).ingest([Document(id="later", text="release")])
+    assert ids(kb.search("v2", mode="vector"))[0] == "later"
 
 
 def test_another_model_is_refused(kb, embedder, kbsearch_url):

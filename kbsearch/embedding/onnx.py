@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -56,12 +55,12 @@ class OnnxEmbedder:
             return list(pool.map(self._embed, texts))
 
     def _embed(self, text: str) -> list[float]:
-        """Text that is longer than the model's window is read in equal parts, which are averaged."""
+        """Text that is longer than the model's window is read in parts, which are averaged by their length."""
         first, *tokens, last = self._tokenizer.encode(text).ids
-        parts = max(1, -(-len(tokens) // (self._window - 2)))
-        cuts = pairwise(len(tokens) * part // parts for part in range(parts + 1))
-        vector: list[float] = np.mean([self._run([first, *tokens[a:b], last]) for a, b in cuts], axis=0).tolist()
-        return vector
+        room = self._window - 2
+        parts = [[first, *tokens[start : start + room], last] for start in range(0, len(tokens) or 1, room)]
+        vector = np.average([self._run(part) for part in parts], axis=0, weights=[len(part) for part in parts])
+        return list(vector.tolist())
 
     def _run(self, tokens: list[int]) -> Any:
         ids = np.array([tokens], dtype=np.int64)

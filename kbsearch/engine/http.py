@@ -10,10 +10,10 @@ from typing import TypeAlias
 from urllib.parse import unquote, urlencode
 
 import urllib3
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from kbsearch.engine.calls import unreachable
-from kbsearch.engine.steps import Reply, Request
+from kbsearch.engine.steps import Reply, Request, encode
 from kbsearch.errors import AccessError, EngineError, InputError, needs_extra
 from kbsearch.models.cluster import Cluster
 
@@ -56,7 +56,7 @@ class HttpTransport:
 
     def _send_to(self, address: str, request: Request) -> Reply:
         url = address + request.path + (f"?{urlencode(request.params)}" if request.params else "")
-        body = to_json(request.body) if isinstance(request.body, dict) else request.body
+        body = encode(request.body) if isinstance(request.body, dict) else request.body
         headers = {"accept": "application/json", "content-type": request.content_type}
         response = self._pool.request(
             request.method,

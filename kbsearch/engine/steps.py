@@ -10,6 +10,8 @@ from typing import Any, TypeAlias, TypeVar
 
 from pydantic_core import to_json
 
+from kbsearch.errors import InputError
+
 T = TypeVar("T")
 Json: TypeAlias = dict[str, Any]
 
@@ -72,5 +74,12 @@ def compute(work: Callable[[], T]) -> Flow[T]:
     return result
 
 
+def encode(body: Json) -> bytes:
+    try:
+        return to_json(body)
+    except ValueError:
+        raise InputError("A path, id or value is not valid Unicode. Check its encoding.") from None
+
+
 def ndjson(*lines: Json) -> bytes:
-    return b"".join(to_json(line) + b"\n" for line in lines)
+    return b"".join([encode(line) + b"\n" for line in lines])

@@ -61,13 +61,12 @@ def ingest(name: str, content: Any, options: Ingest, vectorizer: Vectorizer) -> 
     paths = yield from compute(lambda: _paths_in(content))
     if paths is None and options.prune and options.source is None:
         raise InputError("Pruning an iterable needs source=, to say which documents it is the whole of.")
-    if options.dry_run:
-        index, state = (yield from catalog.find(name)), state_of(name)
-    else:
-        index, state = (yield from catalog.create(name, {}, vectorizer)), (yield from open_state(name))
-    report = IngestReport()
-    if index and vectorizer.given and not index.settings.vectors:
-        report.notes.append(f"{name!r} has no vectors, so the embedder was not used. `rebuild` with it adds them.")
+    report, state = IngestReport(), state_of(name)
+    if not options.dry_run:
+        index = yield from catalog.create(name, {}, vectorizer)
+        state = yield from open_state(name)
+        if vectorizer.given and not index.settings.vectors:
+            report.notes.append(f"{name!r} has no vectors, so the embedder was not used. `rebuild` with it adds them.")
     if paths is None:
         items = _counted(entries_of(content), options.progress)
         jobs = [_Job(options.source or DEFAULT_SOURCE, items, None if options.prune else set())]
@@ -75,22 +74,21 @@ def ingest(name: str, content: Any, options: Ingest, vectorizer: Vectorizer) -> 
         jobs = yield from _jobs_for(paths, state, options, report)
     for job in jobs:
         lock = Lock(state, job.source, options.progress)
-        run = Run(
-            index or Index(name, name, Settings()),
-            job.source,
-            lock,
-            report,
-            options.dry_run,
-            vectorizer,
-            index is not None,
-        )
-        flow = _sync(Sync(run), job, options)
+        flow = _sync(name, job, lock, report, options, vectorizer)
         yield from flow if options.dry_run else lock.around(flow)
         report.sources.append(job.source)
     return report
 
 
-def _sync(sync: Sync, job: _Job, options: Ingest) -> Flow[None]:
+def _sync(
+    name: str, job: _Job, lock: Lock, report: IngestReport, options: Ingest, vectorizer: Vectorizer
+) -> Flow[None]:
+    # Looked up under the lock, since a rebuild may have ended while this run waited.
+    index = yield from (catalog.find(name) if options.dry_run else catalog.require(name))
+    run = Run(
+        index or Index(name, name, Settings()), job.source, lock, report, options.dry_run, vectorizer, bool(index)
+    )
+    sync = Sync(run)
     yield from sync.write(job.items)
     if sync.run.index_exists and job.paths != set():
         yield from handle_gone(sync, job.paths, prune=options.prune, force=options.force)

@@ -6,8 +6,12 @@ from typing import Any
 
 import platformdirs
 
+from kbsearch.errors import KbsearchError
+
 
 def is_root() -> bool:
+    if os.name != "posix":
+        raise KbsearchError("The local engine does not run on Windows. Use WSL, or name a cluster with --url.")
     return os.geteuid() == 0
 
 

@@ -11,7 +11,7 @@ _FENCE = re.compile(r"^([ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?)(`{3,}(?=[^`\n]*$)|~
 _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
 _LABEL = re.compile(r"""\b(?:title|label|caption|summary)=(["'])(.*?)\1""")
 _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
-_JSX_TAG = rf"""</?[A-Z][\w.]*(?:\s(?:[^<>{{}}"']|"[^"]*"|'[^']*'|{_BRACES})*)?/?>"""
+_JSX_TAG = rf"""</?[A-Z][\w.]*(?:\s(?:[^<>{{}}"']|"[^"]*"|'[^']*'|{_BRACES}){{0,1000}})?/?>"""
 
 
 def _rule(hints: str, pattern: str, replacement: str | Callable[[re.Match[str]], str]) -> _Rule:
@@ -30,9 +30,9 @@ def _own_paragraph(tag: re.Match[str]) -> str:
 
 
 _TAG_RULES = [
-    _rule("{%", r"\{%-?\s*comment\s*-?%\}(?s:.{0,20000}?)\{%-?\s*endcomment\s*-?%\}", ""),
+    _rule("{%", r"\{%-?\s*comment\s*-?%\}(?s:(?!\{%-?\s*comment).)*?\{%-?\s*endcomment\s*-?%\}", ""),
     _rule("{{< {{%", r"\{\{[<%][^{}]{0,1000}[>%]\}\}", _label),
-    _rule("{%", r"\{%(?:[^%]|%(?!\})){0,1000}%\}", _label),
+    _rule("{%", r"\{%(?:[^%]|(?<!\{)%(?!\})){0,1000}%\}", _label),
     _rule("{{", r"\{\{-?\s*(?:(?:site|page|include|layout)\.|[^{}|\n]{1,200}\|\s*\w+_url)[^{}]{0,200}\}\}", ""),
     _rule("{:", r"^(?P<heading>#.*)\n(?:\{:[^#}\n]*\}\n)?\{:[^#}\n]*(?P<id>#[\w-]+).*", r"\g<heading> {\g<id>}"),
     _rule("{:toc}", r"^.*\n\{:toc\}", ""),
@@ -47,7 +47,7 @@ _RULES = [
 _MDX_RULES = [
     _rule("import", r"""^import\s(?:[^'"`.]{0,2000}?\sfrom\s+)?['"][^'"\n]+['"];?[ \t]*$""", ""),
     _rule("export", r"^export\s+(?:const|default|function|let|var|\{)(?:.+\n?)+", ""),
-    _rule("{/*", r"\{/\*(?s:.{0,20000}?)\*/\}", ""),
+    _rule("{/*", r"\{/\*(?s:(?!\{/\*).)*?\*/\}", ""),
     _rule("<", rf"^[ \t]*(?:{_JSX_TAG}[ \t]*)+$", _own_paragraph),
     _rule("<", _JSX_TAG, _label),
     _rule("{", r"""\{(['"]) \1\}""", " "),

@@ -14,7 +14,7 @@ _TOO_DEEP = f"Elements are nested over {MAX_NESTING} deep. Close or flatten them
 _MAX_OPEN_TAGS = 5000
 # Any tag but those that close themselves, or are closed by the next.
 _NESTING_TAG = re.compile(
-    r"<(/?)(?!(?:a|p|li|d[dt]|t[dhr]|[bh]r|img|input|link|meta|col|option|source|wbr)\b)([a-z][\w-]*)[^<>]*(?<!/)>"
+    r"<(/?)(?!(?:a|p|li|d[dt]|t[dhr]|[bh]r|img|input|link|meta|col|option|source|wbr)\b)([a-z][\w-]*)(?:\s[^<>]*)?(?<!/)>"
 )
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}

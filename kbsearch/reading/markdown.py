@@ -24,7 +24,7 @@ _NEEDS_NO_END_TAG = (
     "p|a|code|li|td|tr|th|strong|em|ul|ol|pre|h[1-6]|br|hr|img|table|thead|tbody|blockquote|input|"
     "dd|dt|dl|div|span|b|i|col|wbr|source|link|meta"
 )
-_UNUSUAL_TAG = re.compile(rf"<(?!(?i:{_NEEDS_NO_END_TAG})[\s/>])([A-Za-z][\w:.-]*)[^<>]*>")
+_UNUSUAL_TAG = re.compile(rf"<(?!(?i:{_NEEDS_NO_END_TAG})[\s/>])([A-Za-z][\w:.-]*)(?:[\s/][^<>]*)?>")
 _END_TAG = re.compile(r"</([A-Za-z][\w:.-]*)")
 _EXPLICIT_ANCHOR = re.compile(r"\{:?\s*#([^\s{}]+)[^{}]*\}$")
 

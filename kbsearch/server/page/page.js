@@ -102,7 +102,7 @@ function contributions({ explanation }) {
   const sums = new Map();
   for (const { term, field, contribution } of parts) {
     const word = words.find((whole) => whole.startsWith(term.replace(/i$/, ""))) ?? term;
-    const label = !field ? "meaning" : term.startsWith('"') ? "words together" : word;
+    const label = !field ? "meaning" : term.startsWith('"') ? "phrases" : word;
     sums.set(label, (sums.get(label) ?? 0) + contribution);
   }
   return new Map([...sums].sort((a, b) => b[1] - a[1]));
