@@ -55,7 +55,7 @@ def test_xdist_workers_share_one_engine_that_ends_with_the_run(run_suite, pytest
 
 def test_it_is_inert_until_asked(pytester):
     pytester.makepyfile(
-        "import sys\ndef test_other(): assert not {'docker', 'kbsearch.local', 'pydantic'} & set(sys.modules)"
+        "import sys\ndef test_other(): assert not {'docker', 'kbsearch.local', 'kbsearch.models'} & set(sys.modules)"
     )
     result = pytester.runpytest_subprocess("-p", "no:hypothesispytest")
     result.assert_outcomes(passed=1)

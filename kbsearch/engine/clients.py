@@ -6,7 +6,7 @@ Sync and async clients take the same calls, so `start` returns a response or an 
 from typing import Any, Protocol
 
 from kbsearch.engine.calls import error_type, unreachable
-from kbsearch.engine.steps import Reply, Request
+from kbsearch.engine.steps import Reply, Request, decode
 from kbsearch.errors import EngineError
 
 
@@ -84,4 +84,5 @@ class OpenSearchClient:
             raise error
         if not isinstance(error.status_code, int):
             raise unreachable(error) from None
-        return Reply(error.status_code, error.info)
+        # Before 2.4, the async client leaves the body unparsed.
+        return Reply(error.status_code, error.info or decode(error.error))

@@ -10,10 +10,9 @@ from typing import TypeAlias
 from urllib.parse import unquote, urlencode
 
 import urllib3
-from pydantic_core import from_json
 
 from kbsearch.engine.calls import unreachable
-from kbsearch.engine.steps import Reply, Request, encode
+from kbsearch.engine.steps import Reply, Request, decode, encode
 from kbsearch.errors import AccessError, EngineError, InputError, needs_extra
 from kbsearch.models.cluster import Cluster
 
@@ -65,11 +64,7 @@ class HttpTransport:
             headers=headers | self._login(request.method, url, body),
             timeout=urllib3.Timeout(connect=_CONNECT_SECONDS, read=request.timeout or _READ_SECONDS),
         )
-        try:
-            answer = from_json(response.data)
-        except ValueError:
-            answer = None
-        return Reply(response.status, answer, from_elasticsearch="x-elastic-product" in response.headers)
+        return Reply(response.status, decode(response.data), from_elasticsearch="x-elastic-product" in response.headers)
 
 
 def _url_of(cluster: Cluster) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from kbsearch.errors import InputError
 
@@ -79,6 +79,14 @@ def encode(body: Json) -> bytes:
         return to_json(body)
     except ValueError:
         raise InputError("A path, id or value is not valid Unicode. Check its encoding.") from None
+
+
+def decode(body: str | bytes) -> Any:
+    """None unless it is JSON, as a proxy's error page is not."""
+    try:
+        return from_json(body)
+    except ValueError:
+        return None
 
 
 def ndjson(*lines: Json) -> bytes:
