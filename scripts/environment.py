@@ -1,7 +1,7 @@
 """Set up `.venv` from the lock file, with nothing but Python."""
 
+import hashlib
 import importlib.util
-import json
 import subprocess
 import sys
 import tempfile
@@ -12,6 +12,11 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / ".venv/bin"
 _UV = "uv==0.14.0"
 _OLDEST_PYTHON = (3, 10)
+_PIP_WHEEL = (
+    "https://files.pythonhosted.org/packages/"
+    "44/3c/d717024885424591d5376220b5e836c2d5293ce2011523c9de23ff7bf068/pip-25.3-py3-none-any.whl"
+)
+_PIP_SHA256 = "9655943313a94722b7774661c21049070f6bbb0a1516bf02f7c8d5d9201514cd"
 
 
 def prepare(*options: str) -> None:
@@ -37,7 +42,9 @@ def _pip(scratch: Path) -> list[str]:
     if importlib.util.find_spec("pip"):
         return [sys.executable, "-m", "pip"]
     # Debian's Python comes without pip, which can run straight from its wheel.
-    with urllib.request.urlopen("https://pypi.org/pypi/pip/25.0.1/json") as response:
-        url = next(file["url"] for file in json.load(response)["urls"] if file["url"].endswith(".whl"))
-    wheel, _ = urllib.request.urlretrieve(url, scratch / "pip.whl")
-    return [str(BIN / "python"), f"{wheel}/pip"]
+    with urllib.request.urlopen(_PIP_WHEEL) as response:
+        wheel = response.read()
+    if hashlib.sha256(wheel).hexdigest() != _PIP_SHA256:
+        raise OSError("pip did not arrive intact.")
+    (scratch / "pip.whl").write_bytes(wheel)
+    return [str(BIN / "python"), str(scratch / "pip.whl/pip")]
