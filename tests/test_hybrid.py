@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from kbsearch import AccessError, Chunk, ConflictError, Document, InputError, KnowledgeBase, OpenAIEmbedder, catalog
+from kbsearch import AccessError, Chunk, ConflictError, Document, InputError, KnowledgeBase, OpenAIEmbedder
+from kbsearch.catalog import handle
 from kbsearch.models.settings import Settings
 from kbsearch.retrieval.fusion import Fusion, Ranked
 from tests.embedders import TopicEmbedder
@@ -97,7 +98,7 @@ def test_vectors_can_be_added_and_rolled_back(kb):
 
 
 def test_other_clients_follow_a_swap_at_once(kb, open_kb, monkeypatch):
-    monkeypatch.setattr(catalog, "_SETTINGS_SECONDS", 600)
+    monkeypatch.setattr(handle, "_SETTINGS_SECONDS", 600)
     kb.ingest(PAGES)
     other = open_kb()
     other.rebuild(embedder=TopicEmbedder())

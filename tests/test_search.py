@@ -49,6 +49,11 @@ def test_a_pasted_question_is_ranked_by_score(kb, store):
     assert (first.doc_id, first.partial) == ("0", True)
 
 
+def test_an_identifier_decides_though_many_chunks_hold_it(kb, store):
+    store("# Notes on v2.11.162\n" + "## Part\nwords\n" * 40, "# Upgrade fails\nThe upgrade to v2.11.163 fails")
+    assert ids(kb.search("upgrade to v2.11.162 fails")) == ["0", "1"]
+
+
 def test_a_rare_identifier_decides_a_long_question(kb, store):
     store(
         "| ml.eia1.xlarge | 4 |", "# Memory of an instance type\nHow much memory each instance type has: ml.eia1.large"

@@ -9,7 +9,7 @@ from kbsearch.query.scoring import EXACT_BONUS, RULE_BONUS
 
 _WEIGHT = re.compile(r"weight\((?:Synonym\()?(?P<field>\w+):(?P<term>.*) in \d+\)", re.DOTALL)
 _BEST_OF = re.compile(r"max (?:plus (?P<share>[\d.]+) times others )?of")
-_BONUSES = {RULE_BONUS: "enough of the terms", EXACT_BONUS: "rare identifier or quotation"}
+_BONUSES = {RULE_BONUS: "enough of the terms", EXACT_BONUS: "exact identifier or quotation"}
 
 
 def score_parts(explanation: dict[str, Any]) -> list[ScorePart]:

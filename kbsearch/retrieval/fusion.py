@@ -58,7 +58,7 @@ class Fusion(NamedTuple):
         terms = [part for part in keyword_parts if part.field] if hit.keyword_rank else []
         scale = (hit.score - identifiers - by_meaning) / (sum(part.contribution for part in terms) or 1)
         parts = [
-            ScorePart(term="rare identifier or quotation", contribution=identifiers),
+            ScorePart(term="exact identifier or quotation", contribution=identifiers),
             ScorePart(term=f"meaning (rank {hit.vector_rank})", contribution=by_meaning),
             *(part.model_copy(update={"contribution": part.contribution * scale}) for part in terms),
         ]

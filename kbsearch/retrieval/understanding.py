@@ -11,7 +11,7 @@ from kbsearch.retrieval.scope import Scope
 from kbsearch.retrieval.spelling import corrections_for
 from kbsearch.schema.languages import fold
 
-# An identifier is rare if at most this many chunks hold it, or this share of them.
+# A name like EC2 may be an everyday word. It decides only if at most this many chunks, or this share, hold it.
 RARE_CHUNKS = 20
 RARE_SHARE = 0.01
 _COUNT_LIMIT = 10_000
@@ -28,7 +28,7 @@ class Understanding:
 def understand(text: str, scope: Scope, vocabulary: Vocabulary, clauses: TemplateClauses) -> Flow[Understanding]:
     typed = split_terms(text)
     terms = affordable(vocabulary.terms(typed), clauses)
-    absent, rare = yield from _look_up(terms, scope, clauses)
+    absent, decisive = yield from _look_up(terms, scope, clauses)
     corrections = yield from corrections_for([t.text for t in absent if t.kind is Kind.WORD], scope)
     if corrections:
         meant = {fold(word): correction for word, correction in corrections.items()}
@@ -36,7 +36,7 @@ def understand(text: str, scope: Scope, vocabulary: Vocabulary, clauses: Templat
         terms = affordable(vocabulary.terms(retyped), clauses)
     return Understanding(
         terms=terms,
-        decisive=[term for term in terms if term.text in rare],
+        decisive=[term for term in terms if term.text in decisive],
         corrections=corrections,
         missing=[term.text for term in absent if term.text not in corrections],
     )
@@ -44,17 +44,12 @@ def understand(text: str, scope: Scope, vocabulary: Vocabulary, clauses: Templat
 
 def _look_up(terms: list[Term], scope: Scope, clauses: TemplateClauses) -> Flow[tuple[list[Term], set[str]]]:
     """The terms that nothing in scope has, and the text of those that are decisive."""
-    particular = [term for term in terms if can_decide(term)]
-    queries = [(clauses.matching(term), 1) for term in terms]
-    queries += [(clauses.holding(term), _COUNT_LIMIT) for term in particular]
-    if particular:
+    names = [term for term in terms if term.kind is Kind.NAME and can_decide(term)]
+    queries = [(clauses.matching(term), _COUNT_LIMIT if term in names else 1) for term in terms]
+    if names:
         queries.append(({"match_all": {}}, int(_COUNT_LIMIT / RARE_SHARE) - 1))
     counts = yield from scope.count(queries)
-    absent = [term for term, count in zip(terms, counts, strict=False) if not count]
-    rare = {
-        term.text
-        for term, count in zip(particular, counts[len(terms) :], strict=False)
-        # Quotes and dashes are typed on purpose, so they decide however common the words are.
-        if count and (term.kind in (Kind.QUOTATION, Kind.FLAG) or count <= max(RARE_CHUNKS, counts[-1] * RARE_SHARE))
-    }
-    return absent, rare
+    count_of = dict(zip(terms, counts, strict=False))
+    common = {term for term in names if count_of[term] > max(RARE_CHUNKS, counts[-1] * RARE_SHARE)}
+    decisive = {term.text for term in terms if can_decide(term) and count_of[term] and term not in common}
+    return [term for term in terms if not count_of[term]], decisive

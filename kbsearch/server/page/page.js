@@ -115,7 +115,7 @@ function why(hit, largest, mode) {
     return [element("span", { title: label }, label), bar];
   });
   const notes = [
-    hit.explanation.some((part) => isBonus(part) && part.term.startsWith("rare")) && "holds the exact term",
+    hit.explanation.some((part) => isBonus(part) && part.term.startsWith("exact")) && "holds the exact term",
     hit.partial && "partial match",
     mode === "hybrid" && `keyword ${hit.keyword_rank ?? "–"} · vector ${hit.vector_rank ?? "–"}`,
   ].filter(Boolean);

@@ -1,0 +1,86 @@
+"""Find knowledge bases, and tell our indices from all others."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from kbsearch.engine.calls import call, error_for, error_type
+from kbsearch.engine.steps import Flow, Json, Request
+from kbsearch.errors import ConflictError, ForeignIndexError, NotFoundError
+from kbsearch.models.settings import Settings
+from kbsearch.query.vocabulary import Vocabulary
+from kbsearch.schema import names
+from kbsearch.schema.template import FORMAT
+
+
+@dataclass(frozen=True)
+class Index:
+    """A knowledge base as found. Requests go to `name`, which is usually an alias of `concrete`."""
+
+    name: str
+    concrete: str
+    settings: Settings
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.settings)
+
+
+def find(name: str) -> Flow[Index | None]:
+    found = yield from mappings_of(name)
+    if not found:
+        return None
+    concrete, meta = next(iter(found.items()))
+    if len(found) > 1 or "kbsearch" not in meta:
+        raise ForeignIndexError(
+            f"{name!r} is an index or alias that kbsearch did not make, so it is left alone. Choose another name."
+        )
+    return Index(name, concrete, settings_in(name, meta))
+
+
+def settings_in(name: str, meta: Json) -> Settings:
+    if (found := meta["kbsearch"]["format"]) > FORMAT:
+        raise ConflictError(
+            f"{name!r} has index format {found}, and this kbsearch reads up to format {FORMAT}. Upgrade kbsearch."
+        )
+    return Settings().changed(meta["kbsearch"]["settings"])
+
+
+def require(name: str) -> Flow[Index]:
+    index = yield from find(name)
+    if index is None:
+        raise NotFoundError(
+            f"There is no knowledge base named {name!r}. "
+            f"See them with `kbsearch list`, or make it with `kbsearch ingest {name} PATH`."
+        )
+    return index
+
+
+def mappings_of(pattern: str) -> Flow[dict[str, Json]]:
+    """The `_meta` of each index that a name or pattern stands for."""
+    reply = yield from call(Request("GET", f"/{pattern}/_mapping", params={"ignore_unavailable": "true"}), allow=[404])
+    if error_type(reply.body) == "index_not_found_exception":
+        return {}
+    if reply.status == 404 or not all(isinstance(found, dict) and "mappings" in found for found in reply.body.values()):
+        raise error_for(reply)
+    return {index: found["mappings"].get("_meta", {}) for index, found in reply.body.items()}
+
+
+def list_names() -> Flow[list[str]]:
+    ours = yield from call(Request("GET", "/*/_mapping", params={"filter_path": "*.mappings._meta.kbsearch.format"}))
+    aliased = yield from call(Request("GET", "/*/_alias"))
+    found: set[str] = set()
+    for index in ours.body:
+        aliases = set(aliased.body.get(index, {}).get("aliases", ()))
+        owner = names.owner_of(index)
+        found |= aliases & {owner} if owner else aliases or {index}
+    return sorted(found)
+
+
+def own_indices(name: str) -> Flow[dict[str, Json]]:
+    """Every index that kbsearch made for this knowledge base, live or not, with its `_meta`."""
+    found = yield from mappings_of(names.side_index(name, "*"))
+    return {
+        index: meta
+        for index, meta in found.items()
+        if names.owner_of(index) == name and meta.keys() & {"kbsearch", "kbsearch_state"}
+    }

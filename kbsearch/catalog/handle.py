@@ -1,0 +1,49 @@
+"""One client's hold on a knowledge base."""
+
+import time
+from collections.abc import Callable
+
+from kbsearch.catalog.finding import Index, require
+from kbsearch.embedding.vectorizer import Embedder, Vectorizer
+from kbsearch.engine.steps import Flow, T
+from kbsearch.errors import EngineError, InputError, UnavailableError
+from kbsearch.schema import names
+
+_SETTINGS_SECONDS = 1.0
+
+
+class Handle:
+    """Spares each read a look-up, while soon noticing settings that another client changed."""
+
+    def __init__(self, name: str, embedder: Embedder | None = None) -> None:
+        self.name = names.check_name(name)
+        self.vectorizer = Vectorizer(embedder)
+        self._index: Index | None = None
+        self._fresh_until = 0.0
+
+    def index(self) -> Flow[Index]:
+        index = self._index
+        if index is None or time.monotonic() > self._fresh_until:
+            found = yield from require(self.name)
+            index = index if index is not None and index == found else found  # Keeps its vocabulary.
+            self._index, self._fresh_until = index, time.monotonic() + _SETTINGS_SECONDS
+        return index
+
+    def reading(self, read: Callable[[Index], Flow[T]]) -> Flow[T]:
+        """A read that fails because another client has just swapped the index is done again."""
+        index = yield from self.index()
+        try:
+            return (yield from read(index))
+        except (EngineError, InputError) as error:
+            if isinstance(error, UnavailableError):
+                raise
+            self._fresh_until = 0
+            if (current := (yield from self.index())) is index:
+                raise
+        return (yield from read(current))
+
+    def changing(self, flow: Flow[T]) -> Flow[T]:
+        try:
+            return (yield from flow)
+        finally:
+            self._index = None
