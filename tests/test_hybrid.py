@@ -104,7 +104,7 @@ def test_other_clients_follow_a_swap_at_once(kb, open_kb, monkeypatch):
     other.rebuild(embedder=TopicEmbedder())
     assert other.search("invoice").mode == "hybrid"
     kb.rollback()
-    assert other.search("invoice").mode == "keyword"
+    assert ids(other.search("invoice")) == ["bills"]
 
 
 def test_an_ingest_that_waited_for_new_vectors_writes_them(kb, proxy, kbsearch_url):
