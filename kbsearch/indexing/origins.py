@@ -84,7 +84,7 @@ def remember(place: Place, files: list[str], known: list[Origin]) -> list[Origin
 
 
 def _has_moved(origin: Origin, root: Path, *, exact: bool) -> bool:
-    vacated = origin.is_local and not Path(origin.root).exists()
+    vacated = origin.is_local and _is_gone(Path(origin.root))
     same_name = Path(origin.root).name == root.name
     if not (same_name or (vacated and exact)):
         return False
@@ -94,6 +94,14 @@ def _has_moved(origin: Origin, root: Path, *, exact: bool) -> bool:
         return True
     # Every file may have been edited since, so the same names will do if nothing else can be meant.
     return same_name and (vacated or origin.root == str(root)) and sum(map(bool, now.values())) > most
+
+
+def _is_gone(path: Path) -> bool:
+    try:
+        path.stat()
+    except OSError as error:  # A folder that this user may not see is still there.
+        return not isinstance(error, PermissionError)
+    return False
 
 
 def _digest_of(path: Path) -> str | None:

@@ -2,8 +2,9 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,21 +50,31 @@ def _install(software: Software, version: str, progress: OnProgress) -> None:
         progress(f"Installing OpenSearch {version} (MB)", done // 10**6, total and total // 10**6)
 
     report(0, None)
-    # A thread of its own, because the caller may already be inside an event loop.
-    pool = ThreadPoolExecutor(1)
     try:
-        pool.submit(asyncio.run, _fetch(version, software.prefix, downloads, report)).result()
+        _run_aside(_fetch(version, software.prefix, downloads, report))
     except Exception as error:  # rattler's errors share no narrower base
         cause = " ".join(str(error).split())
         raise KbsearchError(
             f"Could not install OpenSearch {version} from conda-forge: {cause}. "
             "Check the network and free disk space, then run the command again."
         ) from None
-    finally:
-        pool.shutdown(wait=False)
     shutil.rmtree(downloads)
     (software.opensearch / "plugins").mkdir(exist_ok=True)
     account.share(software.prefix)
+
+
+def _run_aside(work: Coroutine[None, None, None]) -> None:
+    """In a thread, as the caller may be inside an event loop. A daemon, so that Ctrl-C does not wait for it."""
+    outcome: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(asyncio.run(work))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    outcome.result()
 
 
 async def _fetch(version: str, prefix: Path, downloads: Path, report: Callable[[int, int | None], None]) -> None:

@@ -48,7 +48,11 @@ class Selection:
 def walk(root: Path, under: str, selection: Selection) -> Iterator[str | LeftOut | Unreadable]:
     """The files to read, as POSIX paths from `root`, and what was passed over."""
     start = root / under
-    folders = [(str(start), f"{under}/" if under else "", _inherited_ignores(root, start))]
+    try:
+        folders = [(str(start), f"{under}/" if under else "", _inherited_ignores(root, start))]
+    except OSError as error:
+        yield Unreadable(under or ".", reason_for(error), under)
+        return
     visited = {start}
     while folders:
         folder, prefix, ignores = folders.pop()
