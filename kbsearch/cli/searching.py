@@ -91,11 +91,11 @@ def query(
 
 
 def _text(words: list[str]) -> str:
+    from kbsearch.query.terms import require_text
+
     if len(words) > 1 and (option := next((word for word in words if re.fullmatch(r"--\S+", word)), None)):
         raise InputError(f"There is no option {option}. To search for it, put the whole text in quotes.")
-    if not (text := " ".join(words).strip()):
-        raise InputError("The query is empty. Give the words to search for.")
-    return text
+    return require_text(" ".join(words).strip())
 
 
 def _show_results(results: "SearchResults", offset: int, unit: str) -> None:

@@ -35,10 +35,12 @@ def send_records(records: Iterable[Record], writer: Writer, vectorizer: Vectoriz
         ready = []
         for key, (record_id, record) in zip(keys, batch, strict=True):
             if key in packed:
-                ready.append((record_id, record, packed[key]))
+                ready.append((record_id, record, key))
             else:  # Another document may have the same text.
                 writer.failures[record["doc_key"]] = writer.failures[lacking[key]["doc_key"]]
-        yield from writer.send(writing(id_, vectors.with_vector(record, vector)) for id_, record, vector in ready)
+        yield from writer.send(
+            writing(record_id, vectors.with_vector(record, key, packed[key])) for record_id, record, key in ready
+        )
         yield from writer.lock.renew()
 
 

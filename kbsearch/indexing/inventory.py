@@ -13,7 +13,6 @@ _PAGE = 5000
 
 
 class Stored(NamedTuple):
-    doc_key: str
     doc_id: str
     source: str
     file: str | None
@@ -23,7 +22,7 @@ class Stored(NamedTuple):
 def revisions(index: str, query: Query) -> Flow[dict[Revision, int]]:
     """How many records each revision has. It is whole if that is its `chunk_count`."""
     buckets = yield from _scan(index, query, ["revision"])
-    return {Revision.parse(key[0]): count for key, count in buckets if key[0]}
+    return {Revision.parse(key[0]): count for key, count in buckets}
 
 
 def revisions_by_document(index: str, keys: Collection[str]) -> Flow[dict[str, dict[Revision, int]]]:
@@ -39,14 +38,9 @@ def documents(index: str, field: str, values: Collection[str]) -> Flow[list[Stor
     values = list(values)
     for start in range(0, len(values), _PAGE):
         query = {"terms": {field: values[start : start + _PAGE]}}
-        for key, _ in (yield from _scan(index, query, ["doc_key", "doc_id", "source", "file", "revision"])):
-            rows.append(Stored(key[0], key[1], key[2], key[3], Revision.parse(key[4])))
+        for key, _ in (yield from _scan(index, query, ["doc_id", "source", "file", "revision"])):
+            rows.append(Stored(key[0], key[1], key[2], Revision.parse(key[3])))
     return rows
-
-
-def count_documents(index: str, source: str) -> Flow[int]:
-    found = yield from revisions(index, {"term": {"source": source}})
-    return len({revision.doc_key for revision in found})
 
 
 def _scan(index: str, query: Query, fields: list[str]) -> Flow[list[tuple[list[str], int]]]:

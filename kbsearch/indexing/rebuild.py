@@ -58,7 +58,9 @@ def _rebuild(
     except BaseException:
         yield from catalog.delete_index(fresh.concrete)
         raise
-    yield from _swap(live, fresh, options, lock)
+    # Synonyms or boosts may have been changed while the copy was made.
+    latest = (yield from catalog.require(name)).settings.changed({**options, "vectors": settings.vectors})
+    yield from _swap(live, replace(fresh, settings=(yield from catalog.completed(latest))), lock)
     for older in set(versions) - {live.concrete}:
         yield from catalog.delete_index(older)
 
@@ -73,7 +75,7 @@ def _rollback(name: str, lock: Lock, vectorizer: Vectorizer, progress: OnProgres
     # Writes made since the rebuild are carried back first.
     yield from mirror(live, target, lock, vectorizer, progress)
     yield from _verify(live, target)
-    yield from _swap(live, target, None, lock)
+    yield from _swap(live, target, lock)
 
 
 def create_like(model: Index, concrete: str, settings: Settings) -> Flow[Index]:
@@ -136,15 +138,7 @@ def _verify(origin: Index, target: Index) -> Flow[None]:
         )
 
 
-def _swap(live: Index, target: Index, options: Mapping[str, Any] | None, lock: Lock) -> Flow[None]:
-    """`options` are a rebuild's, and None in a rollback."""
-    if options is not None:
-        # Synonyms or boosts may have been changed while the copy was made.
-        latest = (yield from catalog.require(live.name)).settings
-        target = replace(
-            target,
-            settings=(yield from catalog.completed(latest.changed({**options, "vectors": target.settings.vectors}))),
-        )
+def _swap(live: Index, target: Index, lock: Lock) -> Flow[None]:
     yield from catalog.store_settings(target.concrete, target.settings, kbsearch_previous=live.concrete)
     aliases = (yield from call(Request("GET", f"/{live.concrete}/_alias"))).body[live.concrete]["aliases"]
     actions: list[Json] = []

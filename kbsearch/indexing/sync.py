@@ -180,7 +180,6 @@ class Sync:
         skipped[item.reason] = skipped.get(item.reason, 0) + 1
 
 
-def check_source(source: str) -> str:
+def check_source(source: str) -> None:
     if not source.strip() or len(source) > 255 or not source.isprintable():
         raise InputError(f"{source!r} cannot name a source. Use 1 to 255 printable characters.")
-    return source

@@ -9,7 +9,8 @@ from kbsearch.query.scoring import EXACT_BONUS, RULE_BONUS
 
 _WEIGHT = re.compile(r"weight\((?:Synonym\()?(?P<field>\w+):(?P<term>.*) in \d+\)", re.DOTALL)
 _BEST_OF = re.compile(r"max (?:plus (?P<share>[\d.]+) times others )?of")
-_BONUSES = {RULE_BONUS: "enough of the terms", EXACT_BONUS: "exact identifier or quotation"}
+EXACT_LABEL = "exact identifier or quotation"
+_RULE_LABEL = "enough of the terms"
 
 
 def score_parts(explanation: dict[str, Any]) -> list[ScorePart]:
@@ -37,7 +38,7 @@ def _parts(node: dict[str, Any], share: float) -> Iterator[ScorePart]:
             yield from _parts(child, share)
     else:
         # The engine may merge equal bonuses into one.
-        label = _BONUSES[EXACT_BONUS] if value >= EXACT_BONUS else _BONUSES.get(value, description)
+        label = EXACT_LABEL if value >= EXACT_BONUS else _RULE_LABEL if value == RULE_BONUS else description
         yield ScorePart(term=label, contribution=value * share)
 
 

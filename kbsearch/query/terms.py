@@ -7,6 +7,8 @@ from enum import Enum, auto
 
 import regex
 
+from kbsearch.errors import InputError
+
 # Text past this is ignored, as is the rest of a longer quotation or token.
 MAX_TEXT = 20_000
 MAX_PARTS = 32
@@ -59,6 +61,12 @@ _HIRAGANA = regex.compile(r"\p{Hiragana}+")
 _KATAKANA = regex.compile(r"\p{Katakana}")
 # C is not C++, so these letters are matched as identifiers.
 _LANGUAGE_LETTERS = ("c", "C", "f", "F")
+
+
+def require_text(text: str) -> str:
+    if not text.strip():
+        raise InputError("The query is empty. Give the words to search for.")
+    return text
 
 
 def split_terms(text: str) -> list[Term]:

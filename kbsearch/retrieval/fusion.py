@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kbsearch.models.results import ScorePart
 from kbsearch.models.settings import Settings
+from kbsearch.query.explanation import EXACT_LABEL
 from kbsearch.query.scoring import EXACT_BONUS
 
 # Less than any fused score, for keyword hits that are too deep to be fused.
@@ -58,7 +59,7 @@ class Fusion(NamedTuple):
         terms = [part for part in keyword_parts if part.field] if hit.keyword_rank else []
         scale = (hit.score - identifiers - by_meaning) / (sum(part.contribution for part in terms) or 1)
         parts = [
-            ScorePart(term="exact identifier or quotation", contribution=identifiers),
+            ScorePart(term=EXACT_LABEL, contribution=identifiers),
             ScorePart(term=f"meaning (rank {hit.vector_rank})", contribution=by_meaning),
             *(part.model_copy(update={"contribution": part.contribution * scale}) for part in terms),
         ]

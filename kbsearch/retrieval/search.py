@@ -14,6 +14,7 @@ from kbsearch.query.clauses import TemplateClauses
 from kbsearch.query.dsl import Query, any_of, filtered
 from kbsearch.query.scoring import Plan, plan
 from kbsearch.query.snippets import Highlighter
+from kbsearch.query.terms import require_text
 from kbsearch.retrieval import counting
 from kbsearch.retrieval.fusion import Fusion
 from kbsearch.retrieval.loading import Matches, load_page, with_ids
@@ -38,8 +39,7 @@ class Search:
     mode: Mode | None = None
 
     def __post_init__(self) -> None:
-        if not self.text.strip():
-            raise InputError("The query is empty. Give the words to search for.")
+        require_text(self.text)
         if self.size < 0 or self.offset < 0 or self.size + self.offset > MAX_DEPTH:
             raise InputError(
                 f"size and offset must not be negative, nor add up to over {MAX_DEPTH:,}. "

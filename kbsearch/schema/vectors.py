@@ -31,8 +31,8 @@ def unpack(packed: str) -> tuple[float, ...]:
     return struct.unpack(f"<{len(data) // 2}e", data)
 
 
-def with_vector(record: dict[str, Any], packed: str) -> dict[str, Any]:
-    return {**record, "vector_key": key_of(record), "vector_bytes": packed, "vector": unpack(packed)}
+def with_vector(record: dict[str, Any], key: str, packed: str) -> dict[str, Any]:
+    return {**record, "vector_key": key, "vector_bytes": packed, "vector": unpack(packed)}
 
 
 def without_vector(record: dict[str, Any]) -> dict[str, Any]:
