@@ -2,10 +2,10 @@
 
 import logging
 import random
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
-from kbsearch.engine.steps import Flow, Json, Pause, Reply, Request, T, ndjson
+from kbsearch.engine.steps import Flow, Json, Pause, Reply, Request, T, encode
 from kbsearch.errors import AccessError, EngineError, KbsearchError, NotFoundError, UnavailableError
 
 logger = logging.getLogger(__name__)
@@ -54,12 +54,10 @@ def search(index: str, body: Json) -> Flow[Json]:
     return _patiently(attempt)
 
 
-def search_many(index: str, bodies: Sequence[Json], *, preference: str) -> Flow[list[Json]]:
-    """Run searches in one round trip. The same `preference` picks the same replicas."""
-    if not bodies:
-        return []
-    header = {"preference": preference}
-    lines = ndjson(*(line for body in bodies for line in (header, body)))
+def search_many(index: str, bodies: Iterable[bytes], *, preference: str) -> Flow[list[Json]]:
+    """Run encoded searches side by side, in one round trip. The same `preference` picks the same replicas."""
+    header = encode({"preference": preference})
+    lines = b"".join(b"%b\n%b\n" % (header, body) for body in bodies)
     reply = yield from call(Request("POST", f"/{index}/_msearch", lines))
     return [_complete(response) for response in reply.body["responses"]]
 

@@ -57,7 +57,7 @@ class HttpTransport:
         url = address + request.path + (f"?{urlencode(request.params)}" if request.params else "")
         body = encode(request.body) if isinstance(request.body, dict) else request.body
         headers = {"accept": "application/json", "content-type": request.content_type}
-        response = self._pool.request(
+        response = self._pool.urlopen(
             request.method,
             url,
             body=body,

@@ -5,7 +5,8 @@ matches in `words` or `identifiers`.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from kbsearch.query.terms import PART, Kind, Term
@@ -18,6 +19,7 @@ _TABLE_RULE = re.compile(r"^\|(?: --- \|)+$", re.MULTILINE)
 _REST_OF_WORD = re.compile(r"[^\W_]*")
 _REST_OF_HUMP = re.compile(r"[a-z]*")
 _GAP = re.compile(r"[\W_]{0,4}")
+_VERSION_MARK = re.compile(r"^v(?=\d+\.\d)")
 _FIRST_CJK_CHARACTER = "\u1100"
 
 
@@ -27,10 +29,22 @@ class Match(NamedTuple):
     term: int
 
 
+class _Wanted(NamedTuple):
+    """A term or a synonym of it, as it is looked for."""
+
+    term: int
+    # What every form of it starts with.
+    opening: str
+    # Empty where it must stand exactly as typed.
+    stems: Sequence[str] = ()
+    # The dashes of a flag.
+    prefix: str = ""
+
+
 class Highlighter:
     def __init__(self, terms: Sequence[Term], language: str) -> None:
-        self._stem = stemmer_for(language)
-        self._wanted = [(at, form) for at, term in enumerate(terms) for form in (term, *term.synonyms)]
+        self._stem = cache(stemmer_for(language))
+        self._wanted = [self._look_for(at, form) for at, term in enumerate(terms) for form in (term, *term.synonyms)]
 
     def snippet(self, text: str) -> tuple[str, list[tuple[int, int]]]:
         """One line of the text, and the start and end of each match in it."""
@@ -45,57 +59,60 @@ class Highlighter:
         shown = [(m.start + shift, m.end + shift) for m in matches if start <= m.start and m.end <= end]
         return lead + text[start:end] + (" …" if end < len(text) else ""), shown
 
-    def _matches(self, text: str) -> list[Match]:
-        folded = fold(text)
-        found = [Match(*span, at) for at, term in self._wanted for span in self._spans(term, text, folded)]
-        merged: list[Match] = []
-        for match in sorted(found):
-            if merged and match.start < merged[-1].end:
-                merged[-1] = merged[-1]._replace(end=max(match.end, merged[-1].end))
-            else:
-                merged.append(match)
-        return merged
-
-    def _spans(self, term: Term, text: str, folded: str) -> Iterator[tuple[int, int]]:
+    def _look_for(self, at: int, term: Term) -> _Wanted:
         typed = fold(term.text)
         if term.kind in (Kind.IDENTIFIER, Kind.NAME):
-            yield from _exact_spans(typed, text, folded)
-            return
+            return _Wanted(at, _VERSION_MARK.sub("", typed))
         words = PART.findall(typed)
         stems = [self._stem(word) for word in words]
-        # What every form of the first word starts with. A stem's last letter may differ: city, cities.
+        # A stem's last letter may differ: city, cities.
         opening = words[0][: max(len(stems[0]) - 1, min(len(stems[0]), 2))]
-        for start in _occurrences(opening, folded):
-            if _starts_word(text, start) and (end := self._end_of_run(stems, text, folded, start)):
-                prefix = typed[: typed.index(words[0])]
-                yield start - len(prefix) * folded.endswith(prefix, 0, start), end
+        return _Wanted(at, opening, stems, typed[: typed.index(words[0])])
 
-    def _end_of_run(self, stems: list[str], text: str, folded: str, start: int) -> int | None:
+    def _matches(self, text: str) -> list[Match]:
+        folded = fold(text)
+        found = []
+        for term, opening, stems, prefix in self._wanted:
+            at = -1
+            while (at := folded.find(opening, at + 1)) >= 0:
+                if not stems:
+                    if span := _exact_span(opening, text, folded, at):
+                        found.append(Match(*span, term))
+                elif _starts_word(text, at) and (end := self._end_of_run(stems, text, folded, at)):
+                    found.append(
+                        Match(at - len(prefix) if prefix and folded.endswith(prefix, 0, at) else at, end, term)
+                    )
+        return _merged(found)
+
+    def _end_of_run(self, stems: Sequence[str], text: str, folded: str, start: int) -> int | None:
         """Where words with these stems end, if they stand in a row from `start`."""
         end = None
         for stem in stems:
             start = _end_of(_GAP, folded, end) if end else start
-            ends = (_end_of(_REST_OF_WORD, text, start), _end_of(_REST_OF_HUMP, text, start + 1), start + 1)
-            candidates = ends if stem >= _FIRST_CJK_CHARACTER else ends[:2]
-            if not (end := next((at for at in candidates if self._stem(folded[start:at]) == stem), None)):
+            if self._stem(folded[start : (end := _end_of(_REST_OF_WORD, text, start))]) == stem:
+                continue
+            if self._stem(folded[start : (end := _end_of(_REST_OF_HUMP, text, start + 1))]) == stem:
+                continue
+            if stem < _FIRST_CJK_CHARACTER or folded[start : (end := start + 1)] != stem:
                 return None
         return end
 
 
-def _exact_spans(typed: str, text: str, folded: str) -> Iterator[tuple[int, int]]:
-    wanted = re.sub(r"^v(?=\d+\.\d)", "", typed)
-    for found in _occurrences(wanted, folded):
-        end = found + len(wanted)
-        start = found - 1 if found and wanted[0].isdigit() and folded[found - 1] == "v" else found
-        continues = re.match(r"[a-z0-9+#]|\.\d" if wanted[-1].isalnum() else r"[a-z]", text[end : end + 2])
-        if _starts_word(text, start) and not continues:
-            yield start, end
+def _merged(matches: list[Match]) -> list[Match]:
+    merged: list[Match] = []
+    for match in sorted(matches):
+        if merged and match.start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(match.end, merged[-1].end))
+        else:
+            merged.append(match)
+    return merged
 
 
-def _occurrences(needle: str, text: str) -> Iterator[int]:
-    at = -1
-    while (at := text.find(needle, at + 1)) >= 0:
-        yield at
+def _exact_span(wanted: str, text: str, folded: str, found: int) -> tuple[int, int] | None:
+    end = found + len(wanted)
+    start = found - 1 if found and wanted[0].isdigit() and folded[found - 1] == "v" else found
+    continues = re.match(r"[a-z0-9+#]|\.\d" if wanted[-1].isalnum() else r"[a-z]", text[end : end + 2])
+    return (start, end) if _starts_word(text, start) and not continues else None
 
 
 def _starts_word(text: str, at: int) -> bool:
@@ -114,11 +131,13 @@ def _window(text: str, matches: list[Match]) -> tuple[int, int]:
     if len(text) <= SNIPPET_SIZE:
         return 0, len(text)
     best = Match(0, 0, 0)
-    most = 0
+    most, distinct = 0, len({match.term for match in matches})
     for at, first in enumerate(matches):
         reach = first.start + SNIPPET_SIZE - _LEAD_IN
         if (count := len({m.term for m in matches[at : at + 30] if m.end <= reach}) or 1) > most:
             best, most = first, count
+            if most == distinct:
+                break
     start = max(0, min(best.start - _LEAD_IN, len(text) - SNIPPET_SIZE))
     if start:
         sentence = text.rfind(". ", start, best.start)

@@ -30,11 +30,8 @@ class Ranking:
 
 def rank(plan: Plan, nearest: Nearest | None, scope: Scope, *, depth: int, per_document: bool) -> Flow[Ranking]:
     """At least the first `depth` chunks or, with `per_document`, documents by their best chunk."""
-    head: Json = {"query": plan.scored, "size": HEAD, **_IDS_ONLY}
-    if plan.pairs:
-        head["rescore"] = {"window_size": HEAD, "query": {"rescore_query": plan.pairs}}
     vector_leg = [replace(nearest, count=HEAD, options=_IDS_ONLY)] if nearest else []
-    response, *by_meaning = yield from scope.search(head, *vector_leg)
+    response, *by_meaning = yield from scope.search(head_body(plan), *vector_leg)
     found = _ranked(response, per_document, in_head=True)
     complete = len(response["hits"]["hits"]) < HEAD
     if not complete and len(_distinct(found)) < depth:
@@ -51,6 +48,13 @@ def rank(plan: Plan, nearest: Nearest | None, scope: Scope, *, depth: int, per_d
         [Ranked(*hit, vector_rank=place) for place, hit in enumerate(near, 1)],
         complete,
     )
+
+
+def head_body(plan: Plan) -> Json:
+    head: Json = {"query": plan.scored, "size": HEAD, **_IDS_ONLY}
+    if plan.pairs:
+        head["rescore"] = {"window_size": HEAD, "query": {"rescore_query": plan.pairs}}
+    return head
 
 
 def documents_with_all(queries: list[Query], scope: Scope) -> Flow[list[str]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from kbsearch.engine import knn
 from kbsearch.engine.calls import search_many
-from kbsearch.engine.steps import Flow, Json
+from kbsearch.engine.steps import Flow, Json, encode
 from kbsearch.query.dsl import Query, all_of, filtered
 
 
@@ -22,18 +22,30 @@ class Nearest:
 
 @dataclass(frozen=True)
 class Scope:
-    """Every read goes through `search`, so none can forget the filters."""
+    """Every read goes through `search`, so none can forget the filters. It keeps its answers: use it for one read."""
 
     index: str
     filters: Sequence[Query] = ()
     # Replicas score a little differently, so one query always asks the same ones.
     preference: str = "kbsearch"
+    _expected: list[bytes] = field(default_factory=list, init=False)
+    _answers: dict[bytes, Json] = field(default_factory=dict, init=False)
 
     def narrowed(self, *filters: Query) -> "Scope":
         return replace(self, filters=[*self.filters, *filters])
 
+    def expect(self, *bodies: Json) -> None:
+        """Send these along with the next search, so that asking for them later takes no round trip."""
+        self._expected.extend(encode(self._scoped(body)) for body in bodies)
+
     def search(self, *bodies: Json | Nearest) -> Flow[list[Json]]:
-        return search_many(self.index, [self._scoped(body) for body in bodies], preference=self.preference)
+        asked = [encode(self._scoped(body)) for body in bodies]
+        if not all(body in self._answers for body in asked):
+            sent = [body for body in dict.fromkeys((*self._expected, *asked)) if body not in self._answers]
+            self._expected.clear()
+            responses = yield from search_many(self.index, sent, preference=self.preference)
+            self._answers.update(zip(sent, responses, strict=True))
+        return [self._answers[body] for body in asked]
 
     def _scoped(self, body: Json | Nearest) -> Json:
         if isinstance(body, Nearest):

@@ -18,7 +18,7 @@ from kbsearch.query.terms import require_text
 from kbsearch.retrieval import counting
 from kbsearch.retrieval.fusion import Fusion
 from kbsearch.retrieval.loading import Matches, load_page, with_ids
-from kbsearch.retrieval.ranking import Ranking, documents_with_all, rank
+from kbsearch.retrieval.ranking import Ranking, documents_with_all, head_body, rank
 from kbsearch.retrieval.scope import Nearest, Scope
 from kbsearch.retrieval.understanding import Understanding, understand
 from kbsearch.schema.records import digest
@@ -60,8 +60,8 @@ def search(index: Index, filters: Sequence[Query], request: Search, vectorizer: 
             f"{index.name!r} has no vectors, which {mode} search needs. "
             f"Add them with `kbsearch rebuild {index.name} --embedder builtin`."
         )
-    scope = Scope(index.name, filters, preference=digest(request.text, size=4))
     for _ in range(_ATTEMPTS):
+        scope = Scope(index.name, filters, preference=digest(request.text, size=4))
         if (results := (yield from _attempt(index, scope, request, mode, vectorizer))) is not None:
             return results
     raise UnavailableError("The hits kept changing while they were being loaded. Try again.")
@@ -72,8 +72,15 @@ def _attempt(
 ) -> Flow[SearchResults | None]:
     """None if a hit was replaced between ranking and loading."""
     clauses = template_clauses(index.settings)
-    query = yield from understand(request.text, scope, index.vocabulary, clauses)
-    planned = plan(query.terms, query.decisive, clauses, strict=request.strict)
+
+    def prepare(query: Understanding) -> Plan:
+        planned = plan(query.terms, query.decisive, clauses, strict=request.strict)
+        if mode == "keyword":
+            scope.expect(head_body(planned), counting.count_body(planned.matches, request.facets))
+        return planned
+
+    query = yield from understand(request.text, scope, index.vocabulary, clauses, on_guess=prepare)
+    planned = prepare(query)
     if mode == "keyword":
         matches = yield from _by_keyword(planned, query, clauses, scope, request)
     else:

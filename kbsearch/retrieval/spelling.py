@@ -1,10 +1,11 @@
 """Find the word that was meant, for words that nothing in scope has."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from kbsearch.engine.steps import Flow, Json
+from kbsearch.query.dsl import any_of
 from kbsearch.retrieval.scope import Scope
 from kbsearch.schema.languages import fold
 
@@ -36,18 +37,16 @@ class _Candidate(NamedTuple):
         return self.cost - math.log(count if count < _COMMON else max(count, self.frequency))
 
 
-def corrections_for(words: Sequence[str], scope: Scope) -> Flow[dict[str, str]]:
+def corrections_for(
+    words: Sequence[str], scope: Scope, on_guess: Callable[[dict[str, str]], object]
+) -> Flow[dict[str, str]]:
     words = [word for word in words if len(word) >= MIN_LENGTH and not _is_acronym(word)][:MAX_WORDS]
-    if not words:
-        return {}
-    suggesters = {f"{at}:{name}": body for at, word in enumerate(words) for name, body in _suggesters(word)}
-    (response,) = yield from scope.search({"query": {"match_none": {}}, "size": 0, "suggest": suggesters})
-    options: dict[str, list[Json]] = {word: [] for word in words}
-    for name, entries in response.get("suggest", {}).items():
-        options[words[int(name.partition(":")[0])]] += [option for entry in entries for option in entry["options"]]
-    # The suggester ignores filters and remembers deleted pages, so each candidate is counted in scope.
+    by_word = yield from _suggested(words, scope)
     limit = _CANDIDATES if scope.filters else _CANDIDATES_COUNTED
-    candidates = [candidate for word in words for candidate in _candidates(word, options[word])[:limit]]
+    if not (candidates := [candidate for word in words for candidate in by_word[word][:limit]]):
+        return {}
+    on_guess({word: by_word[word][0].word for word in words if by_word[word]})
+    # The suggester ignores filters and remembers deleted pages, so each candidate is counted in scope.
     counts = yield from scope.count([({"term": {"words": c.word}}, _COMMON) for c in candidates])
     found = [(c.unlikelihood(count), c) for c, count in zip(candidates, counts, strict=True) if count >= c.needs]
     corrections: dict[str, str] = {}
@@ -56,7 +55,18 @@ def corrections_for(words: Sequence[str], scope: Scope) -> Flow[dict[str, str]]:
     return {word: corrections[word] for word in words if word in corrections}
 
 
-def _suggesters(word: str) -> Iterator[tuple[str, Json]]:
+def _suggested(words: list[str], scope: Scope) -> Flow[dict[str, list[_Candidate]]]:
+    """A search for each suggester, since those of one search run one after another."""
+    asked = [(word, {"near": {"text": word, "term": term}}) for word in words for term in _suggesters(word)]
+    responses = yield from scope.search(*({"query": any_of([]), "size": 0, "suggest": body} for _, body in asked))
+    options: dict[str, list[Json]] = {word: [] for word in words}
+    for (word, _), response in zip(asked, responses, strict=True):
+        entries = response.get("suggest", {}).get("near", ())
+        options[word] += [option for entry in entries for option in entry["options"]]
+    return {word: _candidates(word, options[word]) for word in words}
+
+
+def _suggesters(word: str) -> Iterator[Json]:
     common = {
         "field": "words",
         "size": _CANDIDATES,
@@ -64,9 +74,9 @@ def _suggesters(word: str) -> Iterator[tuple[str, Json]]:
         "suggest_mode": "always",
         "max_term_freq": 10**9,  # Or a word that is common out of scope would get no candidates.
     }
-    yield "any letter", {"text": word, "term": {**common, "prefix_length": 0, "max_edits": 1}}
+    yield {**common, "prefix_length": 0, "max_edits": 1}
     if len(word) >= _LONG:
-        yield "two edits", {"text": word, "term": {**common, "prefix_length": 1, "max_edits": 2}}
+        yield {**common, "prefix_length": 1, "max_edits": 2}
 
 
 def _is_acronym(word: str) -> bool:
