@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import chain
+from typing import TypeAlias
 from urllib.parse import quote
 
 from kbsearch.models.content import Chunk
@@ -15,12 +16,10 @@ MAX_UNSPLIT = 30_000
 # Titles, headings and column headers are repeated in many chunks, so each is cut to this.
 MAX_LABEL = 300
 
+# Some text, and the column headers that it stands under.
+_Piece: TypeAlias = tuple[str, Sequence[str]]
+
 _BREAKS = ("\n", ". ", "。", "; ", ", ", " ")
-
-
-class _Piece(NamedTuple):
-    text: str
-    columns: Sequence[str] = ()
 
 
 @dataclass
@@ -35,17 +34,16 @@ def chunk_page(page: Page, *, doc_id: str, url: str | None, size: int, fallback_
     chunks = []
     for section in _sections(page.blocks):
         headings = [heading.text for heading in section.trail]
-        anchor = section.trail[-1].anchor if section.trail else None
-        for pieces in _pack(_pieces(section.blocks, size), size):
-            columns = (column[:MAX_LABEL] for piece in pieces for column in piece.columns)
+        link = _link(url, section.trail[-1].anchor if section.trail else None)
+        for text, columns in _pack(_pieces(section.blocks, size), size, "\n\n"):
             chunks.append(
                 Chunk(
                     doc_id=doc_id,
-                    text="\n\n".join(piece.text for piece in pieces),
+                    text=text,
                     title=title,
                     section_heading=headings[-1] if headings else "",
                     search_terms=[*filter(None, dict.fromkeys((title, *headings, *columns, *page.keywords)))],
-                    url=_link(url, anchor),
+                    url=link,
                     metadata=page.metadata,
                 )
             )
@@ -53,8 +51,9 @@ def chunk_page(page: Page, *, doc_id: str, url: str | None, size: int, fallback_
 
 
 def _title_from(blocks: list[Block]) -> str | None:
-    headings = (b for at, b in enumerate(blocks) if isinstance(b, Heading) and (b.level == 1 or at == 0))
-    return min(headings, key=lambda heading: heading.level, default=Heading(1, "")).text
+    """The first top heading, or else the one that opens the page."""
+    top = (block for block in blocks if isinstance(block, Heading) and block.level == 1)
+    return next((block.text for block in chain(top, blocks[:1]) if isinstance(block, Heading)), None)
 
 
 def _link(url: str | None, anchor: str | None) -> str | None:
@@ -72,8 +71,9 @@ def _sections(blocks: list[Block]) -> Iterator[_Section]:
         # A heading with only subsections lives on in their search terms.
         if section.blocks or len(parents) < len(section.trail):
             yield section
-        section = _Section([*parents, block._replace(text=block.text[:MAX_LABEL])])
+        section = _Section([*parents, block])
         if len(block.text) > MAX_LABEL:
+            section.trail[-1] = block._replace(text=block.text[:MAX_LABEL])
             section.blocks.append(Prose(block.text))
     yield section
 
@@ -82,8 +82,10 @@ def _pieces(blocks: Iterable[Prose | Code | Table], size: int) -> Iterator[_Piec
     for block in blocks:
         if isinstance(block, Table):
             yield from _table_pieces(block, size)
+        elif len(block.text) <= size:
+            yield block.text, ()
         else:
-            yield from map(_Piece, _split(block.text, MAX_UNSPLIT if isinstance(block, Code) else size))
+            yield from ((part, ()) for part in _split(block.text, MAX_UNSPLIT if isinstance(block, Code) else size))
 
 
 def _table_pieces(table: Table, size: int) -> Iterator[_Piece]:
@@ -91,13 +93,14 @@ def _table_pieces(table: Table, size: int) -> Iterator[_Piece]:
     header_size = sum(len(line) + 1 for line in header)
     # Rows get at least as much room as the header, or a wide table would be mostly repeats.
     room = max(size - header_size, header_size)
-    rows = (_Piece(part) for row in table.rows for part in _split(_row(row), MAX_UNSPLIT))
-    for group in _pack(rows, room):
-        yield _Piece("\n".join(header + [row.text for row in group]), table.header)
+    columns = [column[:MAX_LABEL] for column in table.header]
+    rows = ((part, ()) for row in table.rows for part in _split(_row(row), MAX_UNSPLIT))
+    for text, _ in _pack(rows, room, "\n"):
+        yield "\n".join([*header, text] if text else header), columns
 
 
 def _row(cells: Iterable[str]) -> str:
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+    return "| " + " | ".join([cell.replace("|", "\\|") for cell in cells]) + " |"
 
 
 def _split(text: str, size: int) -> Iterator[str]:
@@ -112,13 +115,15 @@ def _split(text: str, size: int) -> Iterator[str]:
     yield text[start:]
 
 
-def _pack(pieces: Iterable[_Piece], size: int) -> Iterator[list[_Piece]]:
-    group: list[_Piece] = []
+def _pack(pieces: Iterable[_Piece], size: int, separator: str) -> Iterator[_Piece]:
+    texts: list[str] = []
+    columns: list[str] = []
     used = 0
-    for piece in pieces:
-        if group and used + len(piece.text) > size:
-            yield group
-            group, used = [], 0
-        group.append(piece)
-        used += len(piece.text) + 2
-    yield group
+    for text, own_columns in pieces:
+        if texts and used + len(text) > size:
+            yield separator.join(texts), columns
+            texts, columns, used = [], [], 0
+        texts.append(text)
+        columns += own_columns
+        used += len(text) + 2
+    yield separator.join(texts), columns

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -18,6 +17,8 @@ _NESTING_TAG = re.compile(
 )
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+_LEAVES = frozenset(("p", "pre", "table", *_HEADING_LEVELS))
+_NOT_ELEMENTS = ("-text", "-comment")
 _INLINE = frozenset(
     """a abbr b bdi bdo big br cite code data del dfn em font i img ins kbd label mark q s samp small span
     strike strong sub sup time tt u var wbr""".split()
@@ -34,7 +35,7 @@ _CHROME = (
 _CHROME_AROUND_BODY = "body > header, aside, #sidebar, .sidebar, #footer, .footer, .navbar"
 # From the most to the least specific. One counts only if the page has exactly one.
 _CONTENT = ("main article", "[role=main] article", "[role=main]", "main", "article")
-_ENDS_A_LINE = "br, pre div, td p, td li, td div, td dt, td dd, td pre, td td, td th, th p, th div"
+_LINES_IN_A_CELL = "td p, td li, td div, td dt, td dd, td pre, td td, td th, th p, th div"
 
 
 def read_html(markup: str) -> Page:
@@ -50,7 +51,7 @@ def read_html(markup: str) -> Page:
         content = _body(tree)
         _remove(content, _CHROME_AROUND_BODY)
     _remove(content, _CHROME)
-    page.blocks = list(_blocks(content))
+    page.blocks = _blocks(content)
     if title and not any(isinstance(block, Heading) and block.level == 1 for block in page.blocks):
         page.title = one_line(title.text())
     return page
@@ -58,7 +59,7 @@ def read_html(markup: str) -> Page:
 
 def read_fragment(markup: str) -> list[Block]:
     """Read HTML that is all content."""
-    return list(_blocks(_body(_parse(f"<!doctype html><body>{markup}"))))
+    return _blocks(_body(_parse(f"<!doctype html><body>{markup}")))
 
 
 def _parse(markup: str) -> LexborHTMLParser:
@@ -94,32 +95,39 @@ def _remove(root: LexborNode, selector: str) -> None:
             node.decompose(recursive=False)
 
 
-def _blocks(root: LexborNode) -> Iterator[Block]:
-    _remove(root, _NEVER_TEXT)
-    for element in root.css(_ENDS_A_LINE):
+def _end_lines_at(root: LexborNode, selector: str) -> None:
+    for element in root.css(selector):
         element.insert_after("\n")
+
+
+def _blocks(root: LexborNode) -> list[Block]:
+    _remove(root, _NEVER_TEXT)
+    _end_lines_at(root, "br, pre div")
+    blocks: list[Block] = []
     open_elements = [root.iter(include_text=True)]
     loose_text: list[str] = []
     while open_elements:
         for node in open_elements[-1]:
             tag = node.tag or ""
-            if tag.startswith("-"):  # Text, or a comment.
+            if tag in _NOT_ELEMENTS:
                 if (text := node.text_content) and (loose_text or text != "\n"):
                     loose_text.append(text)
             elif tag in _INLINE and _holds_no_blocks(node):
                 loose_text.append(node.text())
             else:
                 if loose_text:
-                    yield from _paragraph(loose_text)
-                if (leaves := _leaf_blocks(node, tag)) is None:
+                    blocks += _paragraph(loose_text)
+                if (leaves := _leaf_blocks(node, tag) if tag in _LEAVES else None) is None:
                     open_elements.append(node.iter(include_text=True))
                     break
-                yield from leaves
+                blocks += leaves
         else:
-            yield from _paragraph(loose_text)
+            if loose_text:
+                blocks += _paragraph(loose_text)
             open_elements.pop()
         if len(open_elements) > MAX_NESTING:
             raise InputError(_TOO_DEEP)
+    return blocks
 
 
 def _paragraph(loose_text: list[str]) -> list[Block]:
@@ -146,13 +154,13 @@ def _leaf_blocks(node: LexborNode, tag: str) -> list[Block] | None:
         text = one_line(node.text()).strip("\u200b¶ ")
         return [Heading(_HEADING_LEVELS[tag], text, _anchor(node))] if text else []
     # A table that holds headings, or a listing beside its line numbers, is only layout.
-    if tag == "table" and not node.css_first("h1, h2, h3, td.code"):
-        return _table(node)
-    return None
+    return None if node.css_first("h1, h2, h3, td.code") else _table(node)
 
 
 def _anchor(heading: LexborNode) -> str | None:
     """The heading's own id, or that of the section it opens, or that of an empty marker before it."""
+    if own := _name_in(heading):
+        return own
     before = heading.prev
     while before is not None and not before.is_element_node and not (before.text_content or "").strip():
         before = before.prev
@@ -160,7 +168,7 @@ def _anchor(heading: LexborNode) -> str | None:
     parent = heading.parent
     is_section = parent is not None and "section" in (parent.tag, parent.attributes.get("class"))
     opened = parent if is_section and (before is None or marker) else None
-    return _name_in(heading) or (opened and opened.id) or (marker and _name_in(marker)) or None
+    return (opened and opened.id) or (marker and _name_in(marker)) or None
 
 
 def _name_in(element: LexborNode) -> str | None:
@@ -169,6 +177,7 @@ def _name_in(element: LexborNode) -> str | None:
 
 
 def _table(table: LexborNode) -> list[Block]:
+    _end_lines_at(table, _LINES_IN_A_CELL)
     captions: list[Block] = []
     header: list[str] = []
     rows: list[list[str]] = []
