@@ -180,6 +180,7 @@ def test_one_file_keeps_its_id_on_any_machine(kb, write, monkeypatch):
 def test_sync_sees_past_ten_thousand_chunks(kb, monkeypatch):
     monkeypatch.setattr(inventory, "_PAGE", 700)
     monkeypatch.setattr(sync, "_REPLACED_BEFORE_CLEANUP", 100)
+    monkeypatch.setattr(sync, "_MAX_UNSETTLED", 100)
 
     def chunks(documents, text):
         return (Chunk(doc_id=str(n), text=text) for n in range(documents) for _ in range(5))

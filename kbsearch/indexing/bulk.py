@@ -13,9 +13,9 @@ from kbsearch.indexing.lock import Lock
 from kbsearch.schema.records import Revision
 
 # Small hosted clusters accept 10 MB a request.
-BATCH_BYTES = 4 * 2**20
+BATCH_BYTES = 2 * 2**20
 BATCH_ACTIONS = 5000
-IN_FLIGHT = 2
+IN_FLIGHT = 4
 
 _TRY_AGAIN = (429, 502, 503, 504)
 _NOTHING_WILL_SUCCEED = ("cluster_block_exception", "index_not_found_exception", "index_closed_exception")

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -107,12 +107,16 @@ def _paths_in(content: Any) -> list[Path] | None:
 def _jobs_for(paths: list[Path], state: State, options: Ingest, report: IngestReport) -> Flow[list[_Job]]:
     listings: dict[Place, _Listing] = {}
 
+    @cache  # Another writer may make `place_all` run again.
+    def listed(root: Path, under: str) -> _Listing:
+        return [*walk(root, under, options.selection)]
+
     def place_all(record: Json) -> None:
         known = [Origin(**origin) for origin in record.get("origins", ())]
         listings.clear()
         for path in paths:
             place = locate(path, options.source, known)
-            listings[place] = [*walk(place.root, place.under, options.selection)] if place.is_folder else [place.under]
+            listings[place] = listed(place.root, place.under) if place.is_folder else [place.under]
             known = remember(place, [file for file in listings[place] if isinstance(file, str)], known)
         record["origins"] = [asdict(origin) for origin in known]
 
@@ -127,7 +131,7 @@ def _jobs_for(paths: list[Path], state: State, options: Ingest, report: IngestRe
         if place.moved_from and place.moved_from.root != str(place.root):
             report.notes.append(f"{place.root} is the source {place.source!r}, last read at {place.moved_from.root}.")
     return [
-        _Job(source, _read(listed, options), {place.under for place in listed}) for source, listed in by_source.items()
+        _Job(source, _read(places, options), {place.under for place in places}) for source, places in by_source.items()
     ]
 
 

@@ -4,6 +4,7 @@ A source is named after its folder. To tell a moved checkout from another folder
 each source remembers where it was last read and a sample of its files.
 """
 
+import heapq
 import socket
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,7 +71,7 @@ def remember(place: Place, files: list[str], known: list[Origin]) -> list[Origin
     if place.under and earlier:
         files = [*earlier.sample, *files]
     # Picked by hash, so that the sample is spread over the folder and changes little between runs.
-    picked = sorted({file for file in files if file.isprintable()}, key=digest)[:_SAMPLE_FILES]
+    picked = heapq.nsmallest(_SAMPLE_FILES, filter(str.isprintable, dict.fromkeys(files)), key=digest)
     sample = {file: found for file in picked if (found := _digest_of(place.root / file))}
     if earlier and not sample:
         sample = earlier.sample

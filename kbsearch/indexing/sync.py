@@ -18,15 +18,17 @@ from kbsearch.indexing import inventory
 from kbsearch.indexing.bulk import Writer, deleting
 from kbsearch.indexing.embedding import Record, send_records
 from kbsearch.indexing.lock import Lock
+from kbsearch.indexing.workers import Workers
 from kbsearch.models.reports import Change, Failure, IngestReport
-from kbsearch.reading.chunker import CHUNKER_VERSION
-from kbsearch.reading.entries import Entry, Item, LeftOut, Unreadable, reason_for
-from kbsearch.schema.records import Revision, digest, doc_key, record_id, to_records
+from kbsearch.reading.entries import Entry, Item, LeftOut, Unreadable
+from kbsearch.reading.parser import Parser
+from kbsearch.schema.records import Revision, doc_key
 
 _LOOKUP_DOCUMENTS = 1000
 _LOOKUP_BYTES = 8 * 2**20
 # Old revisions stay searchable until this many documents have been replaced, or the run ends.
 _REPLACED_BEFORE_CLEANUP = 2000
+_MAX_UNSETTLED = 10_000
 
 
 class _Written(NamedTuple):
@@ -57,6 +59,9 @@ class Sync:
         self.unreadable_files: set[str] = set()
         self.items_seen = 0
         self.added = 0
+        self._parser = Parser(run.source, run.index.settings.chunk_size)
+        self._workers = Workers(self._parser.parse)
+        self._has_unseen_writes = False
         self._written: list[_Written] = []
         self._obsolete: list[Revision] = []
         self._replaced = 0
@@ -67,10 +72,11 @@ class Sync:
         items = iter(items)
         try:
             while (yield from self._write_some(items)):
-                if self._replaced >= _REPLACED_BEFORE_CLEANUP:
-                    yield from self._settle()
-            yield from self._settle()
+                if self._replaced >= _REPLACED_BEFORE_CLEANUP or len(self._written) >= _MAX_UNSETTLED:
+                    yield from self._settle(last=False)
+            yield from self._settle(last=True)
         finally:
+            self._workers.close()
             yield from self.writer.abandon()
 
     def delete(self, revisions: Iterable[Revision]) -> Flow[None]:
@@ -89,14 +95,13 @@ class Sync:
         try:
             entries, more = yield from compute(lambda: self._next_entries(items))
         except Exception:  # The caller's iterable failed. What it gave until the last batch is whole.
-            yield from self._settle()
+            yield from self._settle(last=True)
             raise
         if entries:
             stored = {}
             if self.run.index_exists:
                 stored = yield from inventory.revisions_by_document(self.run.index.name, entries)
-            records = (record for key in entries for record in self._records(key, entries[key], stored.get(key, {})))
-            yield from send_records(records, self.writer, self.run.vectorizer)
+            yield from send_records(self._records(entries, stored), self.writer, self.run.vectorizer)
         if not self.run.dry_run:
             yield from self.run.lock.renew()
         return more
@@ -125,31 +130,31 @@ class Sync:
                 return entries, True
         return entries, count == _LOOKUP_DOCUMENTS
 
-    def _records(self, key: str, entry: Entry, stored: dict[Revision, int]) -> Iterator[Record]:
-        size = self.run.index.settings.chunk_size
-        fingerprint = digest(entry.digest, entry.file or "", f"{CHUNKER_VERSION}:{size}", size=8)
-        whole = [revision for revision, count in stored.items() if count == revision.chunk_count]
-        if current := next((revision for revision in whole if revision.fingerprint == fingerprint), None):
+    def _records(self, entries: dict[str, Entry], stored: dict[str, dict[Revision, int]]) -> Iterator[Record]:
+        changed = {key: entry for key, entry in entries.items() if not self._keep(entry, stored.get(key, {}))}
+        for (key, entry), parsed in zip(changed.items(), self._workers.map([*changed.values()]), strict=True):
+            if isinstance(parsed, LeftOut):
+                self.present.discard(key)
+                self._skip(parsed)
+            elif isinstance(parsed, Unreadable):
+                self._fail(parsed.id, parsed.reason, parsed.file)
+            else:
+                before = stored.get(key, {})
+                if not self.run.dry_run:
+                    yield from zip(parsed.revision.record_ids(), parsed.records, strict=True)
+                replaces = [old for old in before if old != parsed.revision]
+                self._written.append(_Written(entry.id, parsed.revision, replaces, is_new=not _whole(before)))
+                self._replaced += bool(before)
+
+    def _keep(self, entry: Entry, stored: dict[Revision, int]) -> bool:
+        """If the index has this very version whole, that stays and any other is obsolete."""
+        current = next((old for old in _whole(stored) if old.fingerprint == self._parser.fingerprint(entry)), None)
+        if current:
             self.run.report.unchanged += 1
             self._obsolete += [revision for revision in stored if revision != current]
-            return
-        try:
-            chunks = entry.parse(size)
-            if isinstance(chunks, LeftOut):
-                self.present.discard(key)
-                self._skip(chunks)
-                return
-            revision = Revision(key, fingerprint, len(chunks))
-            records = to_records(chunks, revision, source=self.run.source, file=entry.file)
-        except Exception as error:  # Parsers raise all sorts, and one bad file must not stop the others.
-            self._fail(entry.id, reason_for(error), entry.file)
-            return
-        if not self.run.dry_run:
-            yield from ((record_id(str(revision), at), record) for at, record in enumerate(records))
-        self._written.append(_Written(entry.id, revision, [old for old in stored if old != revision], not whole))
-        self._replaced += bool(stored)
+        return current is not None
 
-    def _settle(self) -> Flow[None]:
+    def _settle(self, *, last: bool) -> Flow[None]:
         """Learn what became of each write. Then delete the old revision, or a new one that failed."""
         yield from self.writer.flush()
         for written in self._written:
@@ -162,9 +167,11 @@ class Sync:
             self.run.report.added += written.is_new
             self.run.report.updated += not written.is_new
             self.note(written.doc_id, "add" if written.is_new else "update")
+        self._has_unseen_writes |= bool(self._written)
         if not self.run.dry_run:
-            if self._written:
+            if self._has_unseen_writes and (last or self._obsolete):
                 yield from refresh(self.run.index.name)
+                self._has_unseen_writes = False
             if self._obsolete:
                 yield from self.delete(self._obsolete)
         self._written, self._obsolete, self._replaced = [], [], 0
@@ -178,6 +185,10 @@ class Sync:
     def _skip(self, item: LeftOut) -> None:
         skipped = self.run.report.skipped
         skipped[item.reason] = skipped.get(item.reason, 0) + 1
+
+
+def _whole(stored: dict[Revision, int]) -> list[Revision]:
+    return [revision for revision, count in stored.items() if count == revision.chunk_count]
 
 
 def check_source(source: str) -> None:

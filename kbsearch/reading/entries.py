@@ -26,7 +26,7 @@ class Entry:
     digest: str
     size: int
     # Given the chunk size, returns the chunks, or the reason why the page is to be left out.
-    parse: Callable[[int], "list[Chunk] | LeftOut"]
+    chunks: Callable[[int], "list[Chunk] | LeftOut"]
     file: str | None = None
 
 

@@ -42,18 +42,21 @@ class FileReader:
             return
         asked_for = self.selection.names(path.name)
         fingerprint = digest(data, self.base_url or "", str(asked_for))
-        yield Entry(file, fingerprint, len(data), partial(self._chunks, file, format, data, asked_for), file)
+        yield Entry(file, fingerprint, len(data), partial(_chunks, file, format, data, self.base_url, asked_for), file)
 
-    def _chunks(self, file: str, format: str, data: bytes, asked_for: bool, size: int) -> list[Chunk] | LeftOut:
-        page = read_file(data, format)
-        if page.unlisted_as and not asked_for:
-            return LeftOut(page.unlisted_as)
-        names = [name for name in posixpath.splitext(file)[0].split("/") if name.lower() not in ("index", "_index")]
-        page.keywords += names
-        page.metadata = to_plain(page.metadata)
-        url = link_to(file, format, self.base_url, page.metadata)
-        title = re.sub(r"[-_]+", " ", names[-1]).strip() if names else "index"
-        return chunk_page(page, doc_id=file, url=url, size=size, fallback_title=title)
+
+def _chunks(
+    file: str, format: str, data: bytes, base_url: str | None, asked_for: bool, size: int
+) -> list[Chunk] | LeftOut:
+    page = read_file(data, format)
+    if page.unlisted_as and not asked_for:
+        return LeftOut(page.unlisted_as)
+    names = [name for name in posixpath.splitext(file)[0].split("/") if name.lower() not in ("index", "_index")]
+    page.keywords += names
+    page.metadata = to_plain(page.metadata)
+    url = link_to(file, format, base_url, page.metadata)
+    title = re.sub(r"[-_]+", " ", names[-1]).strip() if names else "index"
+    return chunk_page(page, doc_id=file, url=url, size=size, fallback_title=title)
 
 
 def _checked_format(path: Path, file: str) -> str:

@@ -50,7 +50,8 @@ class Revision(NamedTuple):
         return f"{self.doc_key}-{self.fingerprint}-{self.chunk_count}"
 
     def record_ids(self) -> Iterator[str]:
-        return (record_id(str(self), position) for position in range(self.chunk_count))
+        name = str(self)
+        return (record_id(name, position) for position in range(self.chunk_count))
 
 
 def doc_key_in(revision: str) -> str:
