@@ -161,7 +161,9 @@ def test_aws_signature_covers_the_request_as_sent(proxy, monkeypatch):
 
 def test_cloud_id_names_the_host():
     cloud_id = f"mine:{encoded('eu-west-1.aws.found.io:9243$abc$kibana')}"
-    assert HttpTransport(Cluster(cloud_id=cloud_id))._addresses == ["https://abc.eu-west-1.aws.found.io:9243"]
+    assert [host.origin for host in HttpTransport(Cluster(cloud_id=cloud_id))._hosts] == [
+        "https://abc.eu-west-1.aws.found.io:9243"
+    ]
 
 
 @pytest.mark.parametrize(

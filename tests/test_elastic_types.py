@@ -4,9 +4,9 @@ import inspect
 import json
 import re
 
-import elasticsearch
 import pytest
 
+import elasticsearch
 from kbsearch import Document, build_query, index_template
 from kbsearch.engine import knn
 

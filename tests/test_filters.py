@@ -102,3 +102,11 @@ def test_any_metadata_is_safe(kb, engine):
 @given(st.floats(allow_nan=False), st.floats(allow_nan=False))
 def test_range_terms_sort_as_their_numbers(a, b):
     assert (range_term("k", a) < range_term("k", b)) == (a < b)
+
+
+def test_a_correction_falls_to_the_likeliest_word_in_scope(kb):
+    theirs = [Document(id=str(n), text="harbour", metadata={"tenant": "b"}) for n in range(5)]
+    kb.ingest([*theirs, Document(id="mine", text="harbor", metadata={"tenant": "a"})])
+    assert kb.search("harbowr").corrections == {"harbowr": "harbour"}
+    results = kb.scoped({"tenant": "a"}).search("harbowr")
+    assert (results.corrections, [hit.doc_id for hit in results.hits]) == ({"harbowr": "harbor"}, ["mine"])

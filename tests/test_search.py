@@ -254,3 +254,12 @@ def test_explanation_follows_bm25(kb):
         assert (part.term, part.frequency) == ("amber", int(hit.doc_id))
         assert part.idf == pytest.approx(math.log(1 + (7 - 6 + 0.5) / (6 + 0.5)), rel=1e-4)
         assert part.contribution * scale / part.idf == pytest.approx(earned[part.frequency], abs=0.006)
+
+
+@pytest.mark.parametrize(
+    ("query", "round_trips"), [("amber", 2), ("amber birch", 2), ("amber birch cedar", 3), ("ambre birch", 4)]
+)
+def test_round_trips(store, proxy, proxied_kb, query, round_trips):
+    store("amber birch cedar")
+    assert proxied_kb.search(query).total == 1
+    assert sum("_msearch" in call.path for call in proxy.calls) == round_trips

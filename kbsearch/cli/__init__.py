@@ -1,5 +1,7 @@
 """The `kbsearch` command. Commands import what they need when they run, so that each starts quickly."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -21,6 +23,7 @@ app.add_typer(local.app, name="local")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # The collection at exit would take a tenth of a short command's time.
     try:
         app(arguments, prog_name="kbsearch")
     except KbsearchError as error:

@@ -6,7 +6,7 @@ import itertools
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote, urlencode
 
 import urllib3
@@ -23,23 +23,33 @@ _CONNECT_SECONDS = 5
 _READ_SECONDS = 30
 
 
+class _Host(NamedTuple):
+    origin: str
+    prefix: str
+    pool: urllib3.HTTPConnectionPool
+
+
 class HttpTransport:
     def __init__(self, cluster: Cluster) -> None:
-        hosts = [_parse(url) for url in re.split(r",\s*(?=https?://)", _url_of(cluster))]
-        self._addresses = [f"{host.scheme}://{host.netloc}{(host.path or '').rstrip('/')}" for host in hosts]
-        self._login = _login_for(cluster, hosts[0].auth)
+        urls = [_parse(url) for url in re.split(r",\s*(?=https?://)", _url_of(cluster))]
+        self._login = _login_for(cluster, urls[0].auth)
         self._turn = itertools.count()
         self._current = next(self._turn)
         if cluster.ca_file and not Path(cluster.ca_file).is_file():
             raise InputError(f"There is no CA file at {cluster.ca_file!r}. Check the path.")
-        self._pool = urllib3.PoolManager(maxsize=32, retries=False, ca_certs=cluster.ca_file or None)
+        pools = urllib3.PoolManager(len(urls), maxsize=32, retries=False, ca_certs=cluster.ca_file or None)
+        self._hosts = [
+            _Host(f"{url.scheme}://{url.netloc}", (url.path or "").rstrip("/"), pools.connection_from_url(url.url))
+            for url in urls
+        ]
 
     def send(self, request: Request) -> Reply:
         """Stays with one host until it fails, then goes on to the next."""
-        for tries_left in reversed(range(len(self._addresses))):
-            address = self._addresses[self._current % len(self._addresses)]
+        for tries_left in reversed(range(len(self._hosts))):
+            host = self._hosts[self._current % len(self._hosts)]
+            address = host.origin + host.prefix
             try:
-                return self._send_to(address, request)
+                return self._send_to(host, request)
             except urllib3.exceptions.SSLError as error:
                 cause = getattr(error.args[0], "verify_message", None) or getattr(error.args[0], "reason", error)
                 raise EngineError(
@@ -53,15 +63,16 @@ class HttpTransport:
                     raise unreachable(error, f"the cluster at {address}") from None
         raise AssertionError("There is always a host.")
 
-    def _send_to(self, address: str, request: Request) -> Reply:
-        url = address + request.path + (f"?{urlencode(request.params)}" if request.params else "")
+    def _send_to(self, host: _Host, request: Request) -> Reply:
+        target = host.prefix + request.path + (f"?{urlencode(request.params)}" if request.params else "")
         body = encode(request.body) if isinstance(request.body, dict) else request.body
         headers = {"accept": "application/json", "content-type": request.content_type}
-        response = self._pool.urlopen(
+        response = host.pool.urlopen(
             request.method,
-            url,
+            target,
             body=body,
-            headers=headers | self._login(request.method, url, body),
+            headers=headers | self._login(request.method, host.origin + target, body),
+            redirect=False,
             timeout=urllib3.Timeout(connect=_CONNECT_SECONDS, read=request.timeout or _READ_SECONDS),
         )
         return Reply(response.status, decode(response.data), from_elasticsearch="x-elastic-product" in response.headers)

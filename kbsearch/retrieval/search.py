@@ -38,9 +38,13 @@ class Search:
     explain: bool = False
     mode: Mode | None = None
 
+    @property
+    def depth(self) -> int:
+        return self.offset + self.size
+
     def __post_init__(self) -> None:
         require_text(self.text)
-        if self.size < 0 or self.offset < 0 or self.size + self.offset > MAX_DEPTH:
+        if self.size < 0 or self.offset < 0 or self.depth > MAX_DEPTH:
             raise InputError(
                 f"size and offset must not be negative, nor add up to over {MAX_DEPTH:,}. "
                 "To reach deeper hits, narrow the query or add a filter."
@@ -92,7 +96,7 @@ def _attempt(
                 planned, matches=filtered(planned.matches, holders), scored=filtered(planned.scored, holders)
             )
         matches = yield from _fused(planned, nearest, Fusion.for_mode(mode, index.settings), scope, request)
-    shown = matches.order[request.offset : request.offset + request.size]
+    shown = matches.order[request.offset : request.depth]
     highlighter = Highlighter(query.terms, index.settings.language)
     results = yield from load_page(matches, shown, scope, highlighter, request.facets, explain=request.explain)
     if results:
@@ -101,7 +105,7 @@ def _attempt(
 
 
 def _rank(plan: Plan, nearest: Nearest | None, scope: Scope, request: Search) -> Flow[Ranking]:
-    return rank(plan, nearest, scope, depth=request.offset + request.size, per_document=request.per == "document")
+    return rank(plan, nearest, scope, depth=request.depth, per_document=request.per == "document")
 
 
 def _by_keyword(

@@ -14,7 +14,6 @@ MAX_WORDS = 16
 # From this length a word may be two edits off, or wrong in its first letter. `table` is not `cable`.
 _LONG = 6
 _CANDIDATES = 20
-_CANDIDATES_COUNTED = 8
 # A word in this many chunks is common: it is counted no further, and may mend even a short word's first letter.
 _COMMON = 100
 # In natural logs of frequency: one edit more must be made up for by a word some 400 times as common.
@@ -42,12 +41,16 @@ def corrections_for(
 ) -> Flow[dict[str, str]]:
     words = [word for word in words if len(word) >= MIN_LENGTH and not _is_acronym(word)][:MAX_WORDS]
     by_word = yield from _suggested(words, scope)
-    limit = _CANDIDATES if scope.filters else _CANDIDATES_COUNTED
-    if not (candidates := [candidate for word in words for candidate in by_word[word][:limit]]):
+    if not (guess := {word: by_word[word][0].word for word in words if by_word[word]}):
         return {}
-    on_guess({word: by_word[word][0].word for word in words if by_word[word]})
-    # The suggester ignores filters and remembers deleted pages, so each candidate is counted in scope.
-    counts = yield from scope.count([({"term": {"words": c.word}}, _COMMON) for c in candidates])
+    on_guess(guess)
+    # The suggester ignores filters and remembers deleted pages, so the likeliest are counted in scope.
+    # The others can win only if one of those is rarer there than it seemed.
+    for limit in (1, _CANDIDATES):
+        candidates = [candidate for word in words for candidate in by_word[word][:limit]]
+        counts = yield from scope.count([({"term": {"words": c.word}}, _COMMON) for c in candidates])
+        if all(count >= min(c.frequency, _COMMON) for c, count in zip(candidates, counts, strict=True)):
+            break
     found = [(c.unlikelihood(count), c) for c, count in zip(candidates, counts, strict=True) if count >= c.needs]
     corrections: dict[str, str] = {}
     for _, candidate in sorted(found, key=lambda pair: pair[0]):
