@@ -10,7 +10,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / ".venv/bin"
-_UV = "uv==0.14.0"
+UV = ROOT / ".venv/uv/bin/uv"
+_UV_RELEASE = "uv==0.14.0"
 _OLDEST_PYTHON = (3, 10)
 _PIP_WHEEL = (
     "https://files.pythonhosted.org/packages/"
@@ -23,17 +24,16 @@ def prepare(*options: str) -> None:
     """Install kbsearch in place. The options are those of `uv sync`."""
     if sys.version_info[:2] < _OLDEST_PYTHON:
         sys.exit("kbsearch needs Python 3.10 or later. Run this with a newer one.")
-    tools = ROOT / ".venv/uv"
     try:
         if not (BIN / "python").exists():
             subprocess.run([sys.executable, "-m", "venv", "--without-pip", BIN.parent], check=True)
-        if not (tools / "bin/uv").exists():
+        if not UV.exists():
             print("Setting up .venv ...", file=sys.stderr)
             with tempfile.TemporaryDirectory() as scratch:
-                install = ["install", "--quiet", "--upgrade", "--root-user-action=ignore", "--target", str(tools), _UV]
-                subprocess.run([*_pip(Path(scratch)), *install], check=True)
+                install = ["install", "--quiet", "--upgrade", "--root-user-action=ignore", _UV_RELEASE]
+                subprocess.run([*_pip(Path(scratch)), *install, "--target", UV.parent.parent], check=True)
         sync = ["sync", "--quiet", "--frozen", "--inexact", "--python", str(BIN / "python"), *options]
-        subprocess.run([tools / "bin/uv", *sync], cwd=ROOT, check=True)
+        subprocess.run([UV, *sync], cwd=ROOT, check=True)
     except (subprocess.CalledProcessError, OSError) as error:
         sys.exit(f"Setting up .venv failed: {error} Check the network, and run this again.")
 

@@ -1,0 +1,96 @@
+"""Knowledge bases and servers that last for one measurement, and the ways to time things."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import urllib3
+
+from kbsearch import KnowledgeBase
+
+# Something that is asked a query, only to time it.
+Timed: TypeAlias = Callable[[str], object]
+
+_ROUNDS = 5
+
+
+class Latency(NamedTuple):
+    """In milliseconds."""
+
+    median: float
+    p95: float
+
+    def __str__(self) -> str:
+        return f"{self.median:.1f} / {self.p95:.1f}"
+
+
+def content_of(folder: Path) -> Path:
+    return folder / "docs" if (folder / "docs").is_dir() else folder / "corpus.jsonl"
+
+
+@contextmanager
+def scratch(name: str, cluster: object, embedder: Any = None) -> Iterator[KnowledgeBase]:
+    kb = KnowledgeBase(f"benchmark-{name}", cluster, embedder=embedder)
+    kb.create()
+    kb.drop()  # With whatever a run that was cut short left in it.
+    try:
+        yield kb
+    finally:
+        kb.create()
+        kb.drop()
+
+
+@contextmanager
+def indexed(folder: Path, url: str, embedder: Any = None) -> Iterator[KnowledgeBase]:
+    with scratch(folder.name, url, embedder) as kb:
+        ingest_whole(kb, content_of(folder))
+        uncache(kb, url)
+        yield kb
+
+
+def uncache(kb: KnowledgeBase, url: str) -> None:
+    """Or a repeated query's counts would come from the engine's request cache."""
+    assert urllib3.request("PUT", f"{url}/{kb.name}/_settings", json={"requests.cache.enable": False}).status == 200
+
+
+def ingest_whole(kb: KnowledgeBase, content: Any, **options: Any) -> None:
+    if failed := kb.ingest(content, **options).failed:
+        sys.exit(f"Not every page was indexed: {failed[0]}")
+
+
+@contextmanager
+def served(kb: KnowledgeBase, url: str) -> Iterator[tuple[Callable[[str, str], int], int]]:
+    """A function from a route and a query to the status, and the server's process id."""
+    command = [sys.executable, "-m", "kbsearch", "serve", "--port", "0", "--url", url]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr
+            base = f"{server.stderr.readline().split()[-1]}/api/kb/{kb.name}/"
+            http = urllib3.PoolManager(maxsize=64, retries=False)
+            yield lambda route, query: http.request("GET", base + route, fields={"q": query}).status, server.pid
+        finally:
+            server.terminate()
+
+
+def seconds(work: Callable[..., object], *arguments: Any, **options: Any) -> float:
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started
+
+
+def race(contestants: Mapping[str, Timed], queries: Sequence[str]) -> dict[str, Latency]:
+    """They take turns at the whole list, so that drift in the machine's speed falls on all alike.
+
+    A query's time is its median over the rounds. As many rounds go before those, to warm the engine.
+    """
+    rounds: dict[str, list[list[float]]] = {name: [] for name in contestants}
+    for _ in range(2 * _ROUNDS):
+        for name, ask in contestants.items():
+            rounds[name].append([seconds(ask, query) * 1000 for query in queries])
+    times = {name: sorted(map(statistics.median, zip(*rounds[name][_ROUNDS:], strict=True))) for name in rounds}
+    return {name: Latency(statistics.median(ms), ms[int(len(ms) * 0.95)]) for name, ms in times.items()}
