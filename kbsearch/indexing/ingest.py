@@ -17,7 +17,7 @@ from kbsearch.indexing.lock import Lock
 from kbsearch.indexing.origins import Origin, Place, locate, remember
 from kbsearch.indexing.pruning import handle_gone
 from kbsearch.indexing.state import State, open_state, state_of
-from kbsearch.indexing.sync import Run, Sync, check_source
+from kbsearch.indexing.sync import Run, Sync
 from kbsearch.models.reports import IngestReport
 from kbsearch.models.settings import Settings
 from kbsearch.progress import OnProgress, no_progress
@@ -25,6 +25,7 @@ from kbsearch.reading.entries import Item, LeftOut, Unreadable, entries_of
 from kbsearch.reading.files import FileReader
 from kbsearch.reading.paths import existing_paths
 from kbsearch.reading.walk import Selection, walk
+from kbsearch.schema.names import check_source
 
 DEFAULT_SOURCE = "default"
 
@@ -140,8 +141,9 @@ def _read(listings: dict[Place, _Listing], options: Ingest) -> Iterator[Item]:
     done = 0
     for place, listing in listings.items():
         reader = FileReader(place.root, options.base_url, options.selection)
-        for found in listing:
-            if not isinstance(found, str):
+        listing.reverse()
+        while listing:  # Emptied as it is read, since it can be most of the memory.
+            if not isinstance(found := listing.pop(), str):
                 yield found
                 continue
             for item in reader.items(found):

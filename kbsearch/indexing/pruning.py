@@ -13,7 +13,6 @@ from kbsearch.indexing.lock import Lock
 from kbsearch.indexing.state import open_state
 from kbsearch.indexing.sync import Run, Sync
 from kbsearch.models.reports import IngestReport
-from kbsearch.query.dsl import all_of
 from kbsearch.schema.records import doc_key, require_one_source
 
 # Removing most of a larger source than this is more often a wrong path than a wish.
@@ -26,17 +25,16 @@ def handle_gone(sync: Sync, paths: Collection[str] | None, *, prune: bool, force
     The path "" is the source's whole folder, and None is the whole source.
     """
     run = sync.run
-    stored = yield from inventory.revisions(run.index.name, all_of([{"term": {"source": run.source}}]))
-    keys = {revision.doc_key for revision in stored}
-    unmet = yield from inventory.documents(run.index.name, "doc_key", keys - sync.present)
+    stored, unmet_keys = yield from inventory.keys_besides(run.index.name, run.source, sync.intake.present)
+    unmet = yield from inventory.documents(run.index.name, "doc_key", unmet_keys)
     gone = [row for row in unmet if paths is None or _is_under(row.file, paths)]
-    gone = [row for row in gone if not _is_under(row.file, sync.unreadable_files)]
+    gone = [row for row in gone if not _is_under(row.file, sync.intake.unreadable_files)]
     ids = sorted({row.doc_id for row in gone})
     run.report.gone += ids
     if not (prune and ids):
         return
     if not force:
-        _check_plausible(sync, len(ids), len(keys) - (0 if run.dry_run else sync.added))
+        _check_plausible(sync, len(ids), stored - (0 if run.dry_run else sync.added))
     if not run.dry_run:
         yield from sync.delete(row.revision for row in gone)
     run.report.removed += len(ids)
@@ -51,7 +49,7 @@ def _is_under(file: str | None, paths: Collection[str]) -> bool:
 
 
 def _check_plausible(sync: Sync, gone: int, before: int) -> None:
-    if not sync.items_seen:
+    if not sync.intake.found_any:
         doubt = "no documents were found"
     elif before > _SMALL_SOURCE and gone > before / 2:
         doubt = "that is over half of them"

@@ -6,28 +6,27 @@ never leaves search, and wherever a run stops, the next one finds what is left t
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 from kbsearch.catalog import Index
 from kbsearch.embedding.vectorizer import Vectorizer
 from kbsearch.engine.calls import refresh
 from kbsearch.engine.steps import Flow, compute
-from kbsearch.errors import EngineError, InputError
+from kbsearch.errors import EngineError
 from kbsearch.indexing import inventory
 from kbsearch.indexing.bulk import Writer, deleting
 from kbsearch.indexing.embedding import Record, send_records
+from kbsearch.indexing.intake import Intake
 from kbsearch.indexing.lock import Lock
 from kbsearch.indexing.workers import Workers
-from kbsearch.models.reports import Change, Failure, IngestReport
+from kbsearch.models.reports import Change, IngestReport
 from kbsearch.reading.entries import Entry, Item, LeftOut, Unreadable
 from kbsearch.reading.parser import Parser
-from kbsearch.schema.records import Revision, doc_key
+from kbsearch.schema.records import Revision
 
-_LOOKUP_DOCUMENTS = 1000
-_LOOKUP_BYTES = 8 * 2**20
 # Old revisions stay searchable until this many documents have been replaced, or the run ends.
 _REPLACED_BEFORE_CLEANUP = 2000
+# Each written document is remembered until its outcome is known.
 _MAX_UNSETTLED = 10_000
 
 
@@ -54,10 +53,7 @@ class Sync:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.writer = Writer(run.index, run.lock)
-        # The keys of the documents that the source still has, readable or not.
-        self.present: set[str] = set()
-        self.unreadable_files: set[str] = set()
-        self.items_seen = 0
+        self.intake = Intake(run.source, run.report)
         self.added = 0
         self._parser = Parser(run.source, run.index.settings.chunk_size)
         self._workers = Workers(self._parser.parse)
@@ -93,7 +89,7 @@ class Sync:
 
     def _write_some(self, items: Iterator[Item]) -> Flow[bool]:
         try:
-            entries, more = yield from compute(lambda: self._next_entries(items))
+            entries, more = yield from compute(lambda: self.intake.take(items))
         except Exception:  # The caller's iterable failed. What it gave until the last batch is whole.
             yield from self._settle(last=True)
             raise
@@ -106,38 +102,14 @@ class Sync:
             yield from self.run.lock.renew()
         return more
 
-    def _next_entries(self, items: Iterator[Item]) -> tuple[dict[str, Entry], bool]:
-        """The next documents by key, and whether more may follow."""
-        entries: dict[str, Entry] = {}
-        size = count = 0
-        for item in islice(items, _LOOKUP_DOCUMENTS):
-            count += 1
-            if isinstance(item, LeftOut):
-                self._skip(item)
-                continue
-            self.items_seen += 1
-            key = doc_key(self.run.source, item.id)
-            if isinstance(item, Unreadable):
-                self._fail(item.id, item.reason, item.file)
-            elif key in self.present:
-                where = f" (in {item.file})" if item.file not in (None, item.id) else ""
-                self._fail(item.id, f"This id came twice{where}; the first was kept. Make ids unique.", None)
-            else:
-                entries[key] = item
-                size += item.size
-            self.present.add(key)
-            if size > _LOOKUP_BYTES:
-                return entries, True
-        return entries, count == _LOOKUP_DOCUMENTS
-
     def _records(self, entries: dict[str, Entry], stored: dict[str, dict[Revision, int]]) -> Iterator[Record]:
         changed = {key: entry for key, entry in entries.items() if not self._keep(entry, stored.get(key, {}))}
         for (key, entry), parsed in zip(changed.items(), self._workers.map([*changed.values()]), strict=True):
             if isinstance(parsed, LeftOut):
-                self.present.discard(key)
-                self._skip(parsed)
+                self.intake.present.discard(key)
+                self.intake.leave_out(parsed)
             elif isinstance(parsed, Unreadable):
-                self._fail(parsed.id, parsed.reason, parsed.file)
+                self.intake.fail(parsed)
             else:
                 before = stored.get(key, {})
                 if not self.run.dry_run:
@@ -159,7 +131,7 @@ class Sync:
         yield from self.writer.flush()
         for written in self._written:
             if reason := self.writer.failures.get(written.revision.doc_key):
-                self._fail(written.doc_id, reason, None)
+                self.intake.fail(Unreadable(written.doc_id, reason))
                 self._obsolete.append(written.revision)
                 continue
             self._obsolete += written.replaces
@@ -176,21 +148,6 @@ class Sync:
                 yield from self.delete(self._obsolete)
         self._written, self._obsolete, self._replaced = [], [], 0
 
-    def _fail(self, doc_id: str, reason: str, file: str | None) -> None:
-        printable_id = doc_id.encode(errors="backslashreplace").decode()
-        self.run.report.failed.append(Failure(doc_id=printable_id, source=self.run.source, reason=reason))
-        if file is not None:
-            self.unreadable_files.add(file)
-
-    def _skip(self, item: LeftOut) -> None:
-        skipped = self.run.report.skipped
-        skipped[item.reason] = skipped.get(item.reason, 0) + 1
-
 
 def _whole(stored: dict[Revision, int]) -> list[Revision]:
     return [revision for revision, count in stored.items() if count == revision.chunk_count]
-
-
-def check_source(source: str) -> None:
-    if not source.strip() or len(source) > 255 or not source.isprintable():
-        raise InputError(f"{source!r} cannot name a source. Use 1 to 255 printable characters.")

@@ -45,10 +45,10 @@ def parse_conditions(conditions: Iterable[str]) -> dict[str, Any]:
     return {**choices, **ranges}
 
 
-def under_path(field: str, path: str) -> Query:
+def _under_path(path: str) -> Query:
     """The path itself, or anything in it as a folder."""
     path = path.rstrip("/")
-    return any_of([{"term": {field: path}}, {"prefix": {field: f"{path}/" if path else ""}}])
+    return any_of([{"term": {"doc_id": path}}, {"prefix": {"doc_id": f"{path}/" if path else ""}}])
 
 
 def _clause(key: str, condition: Any) -> Query:
@@ -60,7 +60,7 @@ def _clause(key: str, condition: Any) -> Query:
     if len(choices) > (limit := MAX_PATHS if key == PATH else MAX_CHOICES):
         raise InputError(f"The filter on {key!r} has over {limit:,} values. Use fewer.")
     if key == PATH:
-        return any_of([under_path("doc_id", str(path)) for path in choices])
+        return any_of([_under_path(str(path)) for path in choices])
     if key == SOURCE:
         return {"terms": {"source": [str(source) for source in choices]}}
     return {"terms": {"metadata_terms": [metadata.equal_term(key, choice) for choice in choices]}}

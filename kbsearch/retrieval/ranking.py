@@ -15,6 +15,7 @@ _Found: TypeAlias = tuple[str, str, float, bool]
 
 # This many chunks are scored again on word pairs, or fused. It never depends on the page, so paging is stable.
 HEAD = 100
+_USUAL_DOCUMENTS_IN_HEAD = 50
 _MAX_SHARED_DOCUMENTS = 10_000
 # Doc values are much cheaper to read than stored fields, the id among them.
 _IDS_ONLY = {"stored_fields": "_none_", "docvalue_fields": ["revision", "position"], "track_total_hits": False}
@@ -31,14 +32,16 @@ class Ranking:
 def rank(plan: Plan, nearest: Nearest | None, scope: Scope, *, depth: int, per_document: bool) -> Flow[Ranking]:
     """At least the first `depth` chunks or, with `per_document`, documents by their best chunk."""
     vector_leg = [replace(nearest, count=HEAD, options=_IDS_ONLY)] if nearest else []
+    # The engines refuse to collapse and rescore at once, so what the head lacks comes from a second search.
+    tail: Json = {"query": plan.scored, "size": depth, **_IDS_ONLY}
+    if per_document:
+        tail["collapse"] = {"field": "doc_key"}
+    if depth > (_USUAL_DOCUMENTS_IN_HEAD if per_document else HEAD):
+        scope.expect(tail)
     response, *by_meaning = yield from scope.search(head_body(plan), *vector_leg)
     found = _ranked(response, per_document, in_head=True)
     complete = len(response["hits"]["hits"]) < HEAD
     if not complete and len(_distinct(found)) < depth:
-        # The engines refuse to collapse and rescore at once, so the rest comes from a second search.
-        tail: Json = {"query": plan.scored, "size": depth, **_IDS_ONLY}
-        if per_document:
-            tail["collapse"] = {"field": "doc_key"}
         (response,) = yield from scope.search(tail)
         found += _ranked(response, per_document, in_head=False)
         complete = len(response["hits"]["hits"]) < depth

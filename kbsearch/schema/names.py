@@ -1,6 +1,6 @@
-"""A knowledge base's name, and the names of the indices that belong to it.
+"""The names of a knowledge base, its sources and its indices.
 
-They all start with its name, so that rights on `docs*` are enough for `docs`.
+The indices all start with its name, so that rights on `docs*` are enough for `docs`.
 """
 
 import re
@@ -18,6 +18,11 @@ def check_name(name: str) -> str:
             "dots, dashes and underscores; start with a letter or digit, and do not end in -kb-<word>."
         )
     return name
+
+
+def check_source(source: str) -> None:
+    if not source.strip() or len(source) > 255 or not source.isprintable():
+        raise InputError(f"{source!r} cannot name a source. Use 1 to 255 printable characters.")
 
 
 def versioned_index(name: str, number: int) -> str:
