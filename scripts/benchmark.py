@@ -5,14 +5,24 @@ docs/figures.md describes the data folder, the method and the results.
 
 import argparse
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 from environment import BIN, ROOT, UV, prepare
 
-PARTS = ("ranking", "ingest", "search", "workloads", "scale", "hybrid")
-# Laid over .venv for the run, and never installed in it.
-RIVALS = ("langchain-text-splitters==1.2.0", "haystack-ai==3.4.1", "opensearch-haystack==9.0.0")
-HYBRID_RIVAL = "sentence-transformers==6.3.0"
+# What the parts need. It is laid over .venv for the run, and never installed in it.
+PACKAGES = {
+    ("ranking", "ingest", "search", "workloads", "scale"): (
+        "langchain-text-splitters==1.2.0",
+        "haystack-ai==3.4.1",
+        "opensearch-haystack==9.0.0",
+        "matplotlib",
+    ),
+    # Apart, or Haystack would load its torch and be charged for the memory.
+    ("hybrid",): ("sentence-transformers==6.3.0",),
+}
+PARTS = [part for parts in PACKAGES for part in parts]
 
 
 def main() -> None:
@@ -24,13 +34,15 @@ def main() -> None:
     if not (arguments.data / "misspellings.tsv").is_file():
         parser.error(f"{arguments.data} is not the data folder. docs/figures.md says what it must hold.")
     prepare("--all-extras")
-    packages = [*RIVALS, "matplotlib", *[HYBRID_RIVAL] * ("hybrid" in arguments.only)]
-    run = [str(UV), "run", "--quiet", "--no-project", "--python", str(BIN / "python")]
-    run += [f"--with={package}" for package in packages]
-    run += ["python", "-u", "-m", "benchmarks", str(arguments.data), str(arguments.chart or ""), *arguments.only]
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Commands are timed as they start once installed.
     os.environ |= {"PYTHONPATH": str(ROOT / "scripts"), "HAYSTACK_TELEMETRY_ENABLED": "False"}
-    os.execv(UV, run)
+    for parts, packages in PACKAGES.items():
+        if chosen := [part for part in parts if part in arguments.only]:
+            run: list[str | Path] = [UV, "run", "--quiet", "--no-project", "--python", BIN / "python"]
+            run += [f"--with={package}" for package in packages]
+            run += ["python", "-u", "-m", "benchmarks", arguments.data, arguments.chart or "", *chosen]
+            if status := subprocess.call(run):
+                sys.exit(status)
 
 
 if __name__ == "__main__":
