@@ -24,9 +24,9 @@ class Stored(NamedTuple):
 
 def revisions(index: str, query: Query) -> Flow[dict[Revision, int]]:
     """How many records each revision has. It is whole if that is its `chunk_count`."""
-    found: dict[Revision, int] = {}
-    yield from _scan(index, query, ["revision"], lambda rows: found.update((Revision.parse(k[0]), n) for k, n in rows))
-    return found
+    rows: _Rows = []
+    yield from _scan(index, query, ["revision"], rows.extend)
+    return {Revision.parse(revision): count for (revision,), count in rows}
 
 
 def revisions_by_document(index: str, keys: Collection[str]) -> Flow[dict[str, dict[Revision, int]]]:
@@ -38,15 +38,16 @@ def revisions_by_document(index: str, keys: Collection[str]) -> Flow[dict[str, d
 
 def keys_besides(index: str, source: str, known: Container[str]) -> Flow[tuple[int, list[str]]]:
     """How many documents the source has, and the keys of those that are not known."""
-    counts: list[int] = []
+    total = 0
     others: list[str] = []
 
     def take(rows: _Rows) -> None:
-        counts.append(len(rows))
+        nonlocal total
+        total += len(rows)
         others.extend(key for (key,), _ in rows if key not in known)
 
     yield from _scan(index, all_of([{"term": {"source": source}}]), ["doc_key"], take)
-    return sum(counts), others
+    return total, others
 
 
 def documents(index: str, field: str, values: Collection[str]) -> Flow[list[Stored]]:

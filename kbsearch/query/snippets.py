@@ -5,7 +5,7 @@ matches in `words` or `identifiers`.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -71,31 +71,43 @@ class Highlighter:
 
     def _matches(self, text: str) -> list[Match]:
         folded = fold(text)
-        found = []
-        for term, opening, stems, prefix in self._wanted:
-            at = -1
-            while (at := folded.find(opening, at + 1)) >= 0:
-                if not stems:
-                    if span := _exact_span(opening, text, folded, at):
-                        found.append(Match(*span, term))
-                elif _starts_word(text, at) and (end := self._end_of_run(stems, text, folded, at)):
-                    found.append(
-                        Match(at - len(prefix) if prefix and folded.endswith(prefix, 0, at) else at, end, term)
-                    )
-        return _merged(found)
+        return _merged([match for wanted in self._wanted for match in self._find(wanted, text, folded)])
+
+    def _find(self, wanted: _Wanted, text: str, folded: str) -> Iterator[Match]:
+        term, opening, stems, prefix = wanted
+        for at in _occurrences(opening, folded):
+            if not stems:
+                if span := _exact_span(opening, text, folded, at):
+                    yield Match(*span, term)
+            elif _starts_word(text, at) and (end := self._end_of_run(stems, text, folded, at)):
+                start = at - len(prefix) if folded.endswith(prefix, 0, at) else at
+                yield Match(start, end, term)
 
     def _end_of_run(self, stems: Sequence[str], text: str, folded: str, start: int) -> int | None:
         """Where words with these stems end, if they stand in a row from `start`."""
         end = None
         for stem in stems:
             start = _end_of(_GAP, folded, end) if end else start
-            if self._stem(folded[start : (end := _end_of(_REST_OF_WORD, text, start))]) == stem:
-                continue
-            if self._stem(folded[start : (end := _end_of(_REST_OF_HUMP, text, start + 1))]) == stem:
-                continue
-            if stem < _FIRST_CJK_CHARACTER or folded[start : (end := start + 1)] != stem:
+            for end in _possible_ends(text, start, stem):
+                if self._stem(folded[start:end]) == stem:
+                    break
+            else:
                 return None
         return end
+
+
+def _possible_ends(text: str, start: int, stem: str) -> Iterator[int]:
+    """Of the word, of its camelCase part, and in CJK of one character."""
+    yield _end_of(_REST_OF_WORD, text, start)
+    yield _end_of(_REST_OF_HUMP, text, start + 1)
+    if stem >= _FIRST_CJK_CHARACTER:
+        yield start + 1
+
+
+def _occurrences(needle: str, text: str) -> Iterator[int]:
+    at = -1
+    while (at := text.find(needle, at + 1)) >= 0:
+        yield at
 
 
 def _merged(matches: list[Match]) -> list[Match]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from kbsearch.engine.steps import Flow, Json
-from kbsearch.query.dsl import any_of
 from kbsearch.retrieval.scope import Scope
 from kbsearch.schema.languages import fold
 
@@ -61,7 +60,9 @@ def corrections_for(
 def _suggested(words: list[str], scope: Scope) -> Flow[dict[str, list[_Candidate]]]:
     """A search for each suggester, since those of one search run one after another."""
     asked = [(word, {"near": {"text": word, "term": term}}) for word in words for term in _suggesters(word)]
-    responses = yield from scope.search(*({"query": any_of([]), "size": 0, "suggest": body} for _, body in asked))
+    responses = yield from scope.search(
+        *({"query": {"match_none": {}}, "size": 0, "suggest": body} for _, body in asked)
+    )
     options: dict[str, list[Json]] = {word: [] for word in words}
     for (word, _), response in zip(asked, responses, strict=True):
         entries = response.get("suggest", {}).get("near", ())
