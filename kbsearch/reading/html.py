@@ -17,7 +17,6 @@ _NESTING_TAG = re.compile(
 )
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
-_LEAVES = frozenset(("p", "pre", "table", *_HEADING_LEVELS))
 _NOT_ELEMENTS = ("-text", "-comment")
 _INLINE = frozenset(
     """a abbr b bdi bdo big br cite code data del dfn em font i img ins kbd label mark q s samp small span
@@ -35,7 +34,7 @@ _CHROME = (
 _CHROME_AROUND_BODY = "body > header, aside, #sidebar, .sidebar, #footer, .footer, .navbar"
 # From the most to the least specific. One counts only if the page has exactly one.
 _CONTENT = ("main article", "[role=main] article", "[role=main]", "main", "article")
-_LINES_IN_A_CELL = "td p, td li, td div, td dt, td dd, td pre, td td, td th, th p, th div"
+_ENDS_A_LINE = "br, pre div, td p, td li, td div, td dt, td dd, td pre, td td, td th, th p, th div"
 
 
 def read_html(markup: str) -> Page:
@@ -95,14 +94,10 @@ def _remove(root: LexborNode, selector: str) -> None:
             node.decompose(recursive=False)
 
 
-def _end_lines_at(root: LexborNode, selector: str) -> None:
-    for element in root.css(selector):
-        element.insert_after("\n")
-
-
 def _blocks(root: LexborNode) -> list[Block]:
     _remove(root, _NEVER_TEXT)
-    _end_lines_at(root, "br, pre div")
+    for element in root.css(_ENDS_A_LINE):
+        element.insert_after("\n")
     blocks: list[Block] = []
     open_elements = [root.iter(include_text=True)]
     loose_text: list[str] = []
@@ -117,13 +112,12 @@ def _blocks(root: LexborNode) -> list[Block]:
             else:
                 if loose_text:
                     blocks += _paragraph(loose_text)
-                if (leaves := _leaf_blocks(node, tag) if tag in _LEAVES else None) is None:
+                if (leaves := _leaf_blocks(node, tag)) is None:
                     open_elements.append(node.iter(include_text=True))
                     break
                 blocks += leaves
         else:
-            if loose_text:
-                blocks += _paragraph(loose_text)
+            blocks += _paragraph(loose_text)
             open_elements.pop()
         if len(open_elements) > MAX_NESTING:
             raise InputError(_TOO_DEEP)
@@ -154,7 +148,9 @@ def _leaf_blocks(node: LexborNode, tag: str) -> list[Block] | None:
         text = one_line(node.text()).strip("\u200b¶ ")
         return [Heading(_HEADING_LEVELS[tag], text, _anchor(node))] if text else []
     # A table that holds headings, or a listing beside its line numbers, is only layout.
-    return None if node.css_first("h1, h2, h3, td.code") else _table(node)
+    if tag == "table" and not node.css_first("h1, h2, h3, td.code"):
+        return _table(node)
+    return None
 
 
 def _anchor(heading: LexborNode) -> str | None:
@@ -177,7 +173,6 @@ def _name_in(element: LexborNode) -> str | None:
 
 
 def _table(table: LexborNode) -> list[Block]:
-    _end_lines_at(table, _LINES_IN_A_CELL)
     captions: list[Block] = []
     header: list[str] = []
     rows: list[list[str]] = []
