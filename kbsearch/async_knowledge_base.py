@@ -4,6 +4,8 @@ from collections.abc import AsyncIterable, Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
+from typing_extensions import Self
+
 from kbsearch import catalog
 from kbsearch.embedding.vectorizer import Embedder
 from kbsearch.engine.async_driver import from_worker_thread, run
@@ -65,3 +67,13 @@ class AsyncKnowledgeBase(AsyncKnowledgeBaseView):
     evaluate = _awaitable(Operations.evaluate)
     tune = _awaitable(Operations.tune)
     drop = _awaitable(Operations.drop)
+
+    async def close(self) -> None:
+        """Close the connections that it and its views opened. A client that you gave it is left open."""
+        self._transport.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()

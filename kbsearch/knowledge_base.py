@@ -1,8 +1,11 @@
 """The blocking API: each operation, run to its end."""
 
 from collections.abc import Callable
+from contextlib import closing
 from functools import wraps
 from typing import Concatenate, ParamSpec
+
+from typing_extensions import Self
 
 from kbsearch import catalog
 from kbsearch.embedding.vectorizer import Embedder
@@ -44,7 +47,10 @@ class KnowledgeBaseView:
 
 
 class KnowledgeBase(KnowledgeBaseView):
-    """A named set of documents on a cluster: a URL, a Cluster or the app's own client. Threads can share it."""
+    """A named set of documents on a cluster: a URL, a Cluster or the app's own client.
+
+    Threads and forked processes can share it.
+    """
 
     def __init__(self, name: str, cluster: object, *, embedder: Embedder | None = None) -> None:
         super().__init__(Operations(catalog.Handle(name, embedder)), blocking_transport_for(cluster))
@@ -60,7 +66,18 @@ class KnowledgeBase(KnowledgeBaseView):
     tune = _blocking(Operations.tune)
     drop = _blocking(Operations.drop)
 
+    def close(self) -> None:
+        """Close the connections that it and its views opened. A client that you gave it is left open."""
+        self._transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
 
 def list_knowledge_bases(cluster: object) -> list[str]:
     """The names of the knowledge bases on a cluster."""
-    return run(catalog.list_names(), blocking_transport_for(cluster))
+    with closing(blocking_transport_for(cluster)) as transport:
+        return run(catalog.list_names(), transport)

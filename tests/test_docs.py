@@ -54,7 +54,7 @@ def test_every_command_is_in_the_manual():
 def test_public_names():
     assert all(getattr(kbsearch, name).__name__ == name for name in kbsearch.__all__)
     twins = (kbsearch.KnowledgeBase, kbsearch.AsyncKnowledgeBase)
-    assert len({frozenset(dir(twin)) for twin in twins}) == 1
+    assert len({frozenset(name for name in dir(twin) if not name.startswith("_")) for twin in twins}) == 1
 
 
 def test_links_lead_somewhere():

@@ -5,8 +5,9 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from functools import partial
 
-import loky
 import psutil
 import pytest
 
@@ -16,12 +17,12 @@ from kbsearch.reading.entries import Entry
 AT_ONCE = {"START_AFTER_SECONDS": -1, "MIN_BUSY_SHARE": 0, "MIN_PARSING_SHARE": 0, "_TASK_BYTES": 20}
 ENTRIES = [Entry(str(number), "", 7, list) for number in range(20)]
 SCRIPT_WITH_NO_GUARD = f"""
-import sys, time, loky
+import sys
 from kbsearch import KnowledgeBase
 from kbsearch.indexing import workers
 
 vars(workers).update({AT_ONCE})
-loky.cpu_count = lambda: 2
+workers.usable_cores = lambda: 2
 print("started", flush=True)
 report = KnowledgeBase(*sys.argv[1:3]).ingest(sys.argv[3])
 print(report.added, len(report.failed))
@@ -32,9 +33,18 @@ print(report.added, len(report.failed))
 def eager(monkeypatch):
     for name, value in AT_ONCE.items():
         monkeypatch.setattr(workers, name, value)
-    monkeypatch.setattr(loky, "cpu_count", lambda: 2)
+    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
     start = workers.Workers._start
     monkeypatch.setattr(workers.Workers, "_start", lambda self: start(self) or (self._pool and self._ready.result()))
+
+
+def id_and_process(entry):
+    print("A library's chatter", flush=True)
+    return entry.id, os.getpid()
+
+
+def die_unless_in(parent, entry):
+    return os._exit(1) if entry.id == "9" and os.getpid() != parent else id_and_process(entry)
 
 
 def parsed_by(parse):
@@ -48,23 +58,22 @@ def parsed_by(parse):
 
 
 def test_a_small_job_starts_no_process():
-    assert parsed_by(lambda entry: (entry.id, os.getpid())) == {os.getpid()}
+    assert parsed_by(id_and_process) == {os.getpid()}
 
 
 def test_workers_keep_the_order_and_end_with_the_job(eager):
-    others = parsed_by(lambda entry: (entry.id, os.getpid())) - {os.getpid()}
+    others = parsed_by(id_and_process) - {os.getpid()}
     assert others
     assert not any(map(psutil.pid_exists, others))
 
 
 def test_a_worker_that_dies_loses_nothing(eager):
-    here = os.getpid()
-    assert here in parsed_by(lambda e: os._exit(1) if e.id == "9" and os.getpid() != here else (e.id, os.getpid()))
+    assert os.getpid() in parsed_by(partial(die_unless_in, os.getpid()))
 
 
 def test_a_machine_that_allows_no_workers_does_without(eager, monkeypatch):
-    monkeypatch.setattr(loky, "ProcessPoolExecutor", None)
-    assert parsed_by(lambda entry: (entry.id, os.getpid())) == {os.getpid()}
+    monkeypatch.setattr(sys, "executable", "/no/such/python")
+    assert parsed_by(id_and_process) == {os.getpid()}
 
 
 def test_workers_write_the_same_records(kb, write, records, request):
@@ -83,9 +92,9 @@ def script(kb, kbsearch_url, write, tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT_WITH_NO_GUARD)
     command = [sys.executable, tmp_path / "script.py", kb.name, kbsearch_url, folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        while len(psutil.Process(process.pid).children()) < 2:
+        while not psutil.Process(process.pid).children():
             assert process.poll() is None, "No worker was started."
-            time.sleep(0.02)
+            time.sleep(0.001)
         yield process
 
 
@@ -93,7 +102,12 @@ def test_a_script_needs_no_main_guard(script):
     assert script.communicate() == ("started\n60 0\n", "")
 
 
-def test_workers_do_not_outlive_a_killed_run(script):
+@pytest.mark.parametrize("seconds_after_their_start", [0, 0.5])
+def test_workers_end_silently_with_a_killed_run(script, seconds_after_their_start):
+    time.sleep(seconds_after_their_start)
+    children = psutil.Process(script.pid).children()
     script.send_signal(signal.SIGKILL)
-    # It returns only once every process that shares the output has ended.
-    assert script.communicate(timeout=60)[0] == "started\n"
+    assert script.communicate(timeout=60) == ("started\n", "")
+    with suppress(psutil.NoSuchProcess):
+        while any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children):
+            time.sleep(0.02)  # The test's time limit fails it if one stays.

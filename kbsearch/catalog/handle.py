@@ -21,6 +21,9 @@ class Handle:
         self._index: Index | None = None
         self._fresh_until = 0.0
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_index": None}  # A copy may wake much later, by another machine's clock.
+
     def index(self) -> Flow[Index]:
         index = self._index
         if index is None or time.monotonic() > self._fresh_until:

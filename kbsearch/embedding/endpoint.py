@@ -1,16 +1,24 @@
 """An embedding service that speaks OpenAI's API."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+from urllib.parse import unquote
 
 import urllib3
 from pydantic_core import from_json, to_json
 
 from kbsearch.errors import AccessError, EngineError, InputError, UnavailableError
+from kbsearch.processes import PerProcess
 
 _TEXTS_A_REQUEST = 32
-_RETRIES = urllib3.Retry(
-    total=4, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504), allowed_methods=None, redirect=False
-)
+_BUSY = (429, 500, 502, 503, 504)
+# Services limit their rate by the minute, so the pauses add up to more than one.
+_PAUSE_SECONDS = (0.5, 1, 2, 4, 8, 16, 32)
+_LONGEST_PAUSE_SECONDS = 120
+_TRIES_TO_CONNECT = 3
 
 
 class OpenAIEmbedder:
@@ -22,25 +30,69 @@ class OpenAIEmbedder:
             raise InputError("The embedding URL or key is not valid. Write the URL as https://host/v1.")
         self.model = model
         self._url = f"{url.rstrip('/')}/embeddings"
-        headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
-        self._pool = urllib3.PoolManager(headers=headers, retries=_RETRIES, timeout=60, maxsize=32)
+        self._headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
+        self._pool = PerProcess(partial(_pool_for, url))
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
         batches = (texts[start : start + _TEXTS_A_REQUEST] for start in range(0, len(texts), _TEXTS_A_REQUEST))
-        return [vector for batch in batches for vector in self._request(batch)]
+        return [vector for batch in batches for vector in self._vectors(batch)]
 
-    def _request(self, texts: Sequence[str]) -> list[list[float]]:
-        body = to_json({"model": self.model, "input": texts})
-        try:
-            response = self._pool.request("POST", self._url, body=body, redirect=False)
-        except urllib3.exceptions.HTTPError:
-            raise UnavailableError("The embedding service is unreachable or busy. Check its URL, or retry.") from None
+    def _vectors(self, texts: Sequence[str]) -> list[list[float]]:
+        response = self._post(to_json({"model": self.model, "input": texts}))
         # Its own message is left out, since services quote the key in theirs.
         if response.status in (401, 403):
             raise AccessError(f"The embedding service refused the key (HTTP {response.status}). Check it.")
         try:
-            return [item["embedding"] for item in sorted(from_json(response.data)["data"], key=lambda i: i["index"])]
-        except (ValueError, KeyError, TypeError):
+            items = from_json(response.data)["data"]
+            return [
+                item["embedding"] for item in sorted(items, key=lambda item: item.get("index", 0))
+            ]  # Gemini omits 0.
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise EngineError(
                 f"The embedding service gave no vectors (HTTP {response.status}). Check its URL and the model's name."
             ) from None
+
+    def _post(self, body: bytes) -> Any:
+        """The first answer that does not say "busy"."""
+        for tries, usual_pause in enumerate((*_PAUSE_SECONDS, None), 1):
+            asked_pause = None
+            try:
+                response = self._pool.get().request("POST", self._url, body=body, headers=self._headers, redirect=False)
+            except urllib3.exceptions.HTTPError as error:
+                if cause := getattr(error.args[0], "verify_message", None):
+                    raise AccessError(
+                        f"The embedding service's certificate is not trusted: {cause}. Name its CA in SSL_CERT_FILE."
+                    ) from None
+                if tries >= _TRIES_TO_CONNECT:
+                    raise UnavailableError("Cannot reach the embedding service. Check its URL and any proxy.") from None
+            else:
+                if response.status not in _BUSY:
+                    return response
+                asked_pause = _pause_asked_for(response.headers)
+            if usual_pause is None or (asked_pause or 0) > _LONGEST_PAUSE_SECONDS:
+                break
+            time.sleep(usual_pause if asked_pause is None else asked_pause)
+        raise UnavailableError("The embedding service is busy, or its quota is used up. Try again later.")
+
+
+def _pause_asked_for(headers: Mapping[str, str]) -> float | None:
+    for name, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            return max(0.0, float(headers[name]) * seconds)
+    with suppress(KeyError, urllib3.exceptions.InvalidHeader):
+        return urllib3.Retry().parse_retry_after(headers["retry-after"])  # It may be a date.
+    return None
+
+
+def _pool_for(url: str) -> urllib3.PoolManager:
+    """Goes through the proxy that the environment names, as other HTTP clients do."""
+    from urllib.request import getproxies, proxy_bypass
+
+    options: dict[str, Any] = {"retries": False, "timeout": 60, "maxsize": 32}
+    target = urllib3.util.parse_url(url)
+    address = getproxies().get(target.scheme or "")
+    if not address or proxy_bypass(target.netloc or ""):
+        return urllib3.PoolManager(**options)
+    proxy = urllib3.util.parse_url(address if "://" in address else f"http://{address}")
+    login = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth)) if proxy.auth else None
+    return urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=login, **options)

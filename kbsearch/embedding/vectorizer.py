@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from kbsearch.errors import ConflictError, EngineError, InputError, KbsearchError
 from kbsearch.models.settings import VectorModel
+from kbsearch.processes import PerProcess
 from kbsearch.schema import vectors
 
 # "builtin", a model's folder or Hugging Face name, or a callable.
@@ -26,7 +27,8 @@ class Vectorizer:
         if not (embedder is None or isinstance(embedder, str) or callable(embedder)):
             raise InputError(f"A {type(embedder).__name__} is no embedder. Give 'builtin', a model or a callable.")
         self.given = embedder
-        self._checked: dict[str, Callable[[list[str]], Any]] = {}
+        # By probe, the embedder that was seen to give it.
+        self._checked: PerProcess[dict[str, Callable[[list[str]], Any]]] = PerProcess(dict)
 
     def describe(self, *, on_elasticsearch: bool) -> VectorModel:
         """What an index records of the given embedder."""
@@ -42,23 +44,23 @@ class Vectorizer:
 
     def embed(self, model: VectorModel, texts: Sequence[str]) -> list[list[float]]:
         """Unit vectors, from an embedder that gives the same probe vector as the index's did."""
-        if model.probe not in self._checked:
+        if model.probe not in (checked := self._checked.get()):
             embed = self._embedder(model)
             if not is_same_model(model.probe, vectors.pack(_embed(embed, [_PROBE])[0])):
                 raise ConflictError(
                     f"The index's vectors were made by {model.name!r}, and this embedder gives others. "
                     "Use that model, or change to this one with `rebuild`."
                 )
-            self._checked[model.probe] = embed
-        return _embed(self._checked[model.probe], texts)
+            checked[model.probe] = embed
+        return _embed(checked[model.probe], texts)
 
     def _embedder(self, model: VectorModel | None) -> Callable[[list[str]], Any]:
         if callable(self.given):
             return self.given
         if self.given:
-            return _load(self.given, trusted=True)
+            return _LOADED.get()(self.given, trusted=True)
         if model and model.is_on_hub:
-            return _load(model.name, trusted=False)
+            return _LOADED.get()(model.name, trusted=False)
         raise InputError(
             f"The index's vectors were made by {model and model.name!r}, which kbsearch cannot load by itself. "
             "Give it as the embedder, or search in keyword mode."
@@ -70,12 +72,14 @@ def is_same_model(probe: str, other: str) -> bool:
     return len(first) == len(second) and sum(a * b for a, b in zip(first, second, strict=True)) > _SAME_MODEL
 
 
-@lru_cache(maxsize=4)
 def _load(name: str, *, trusted: bool) -> Callable[[list[str]], Any]:
     """A name that an index gave is not trusted with the caller's hub token."""
     from kbsearch.embedding.onnx import DEFAULT_MODEL, OnnxEmbedder
 
     return OnnxEmbedder(DEFAULT_MODEL if name == BUILTIN else name, token=None if trusted else False)
+
+
+_LOADED = PerProcess(lambda: lru_cache(maxsize=4)(_load))
 
 
 def _embed(embed: Callable[[list[str]], Any], texts: Sequence[str]) -> list[list[float]]:

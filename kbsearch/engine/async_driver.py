@@ -7,9 +7,10 @@ from typing import Any, cast
 
 from kbsearch.engine.steps import Compute, Flow, Join, Pause, Request, Spawn, Step, T
 from kbsearch.engine.transports import AsyncClientTransport, Transport
+from kbsearch.processes import PerProcess
 
 # Apart from the loop's own small pool, which a few slow requests would fill.
-_BLOCKING_REQUESTS = ThreadPoolExecutor(32, thread_name_prefix="kbsearch")
+_BLOCKING_REQUESTS = PerProcess(lambda: ThreadPoolExecutor(32, thread_name_prefix="kbsearch"))
 
 
 async def run(flow: Flow[T], transport: Transport | AsyncClientTransport) -> T:
@@ -41,7 +42,7 @@ async def _perform(step: Step, transport: Transport | AsyncClientTransport, work
         case Request():
             if isinstance(transport, AsyncClientTransport):
                 return await transport.send(step)
-            return await loop.run_in_executor(_BLOCKING_REQUESTS, transport.send, step)
+            return await loop.run_in_executor(_BLOCKING_REQUESTS.get(), transport.send, step)
         case Pause(seconds):
             return await asyncio.sleep(seconds)
         case Compute(work):

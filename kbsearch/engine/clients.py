@@ -6,6 +6,7 @@ Sync and async clients take the same calls, so `start` returns a response or an 
 from typing import Any, Protocol
 
 from kbsearch.engine.calls import error_type, unreachable
+from kbsearch.engine.inheritance import drop_inherited_connections
 from kbsearch.engine.steps import Reply, Request, decode
 from kbsearch.errors import EngineError
 
@@ -25,6 +26,7 @@ class ElasticsearchClient:
         self._speaks_to_version_8 = False
 
     def start(self, request: Request) -> Any:
+        drop_inherited_connections(self._client.transport)
         client = self._client.options(request_timeout=request.timeout) if request.timeout else self._client
         headers = {"accept": "application/json", "content-type": request.content_type}
         if self._speaks_to_version_8:  # The client leaves these as they are, where it would put its own version.
@@ -61,6 +63,7 @@ class OpenSearchClient:
         self._client = client
 
     def start(self, request: Request) -> Any:
+        drop_inherited_connections(self._client.transport)
         params: dict[str, Any] = dict(request.params)
         if request.timeout:
             params["request_timeout"] = request.timeout

@@ -1,23 +1,21 @@
 """Reach a cluster by its URL. One plain HTTP client serves every engine and version."""
 
 import base64
-import hashlib
-import itertools
 import re
-from collections.abc import Callable
+import ssl
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
-from urllib.parse import unquote, urlencode
+from typing import NamedTuple
+from urllib.parse import urlencode
 
 import urllib3
 
 from kbsearch.engine.calls import unreachable
+from kbsearch.engine.logins import login_for
 from kbsearch.engine.steps import Reply, Request, decode, encode
-from kbsearch.errors import AccessError, EngineError, InputError, needs_extra
+from kbsearch.errors import EngineError, InputError
 from kbsearch.models.cluster import Cluster
-
-# From the method, the URL and the body, the headers that log in.
-_Login: TypeAlias = Callable[[str, str, bytes | None], dict[str, str]]
+from kbsearch.processes import PerProcess
 
 _CONNECT_SECONDS = 5
 _READ_SECONDS = 30
@@ -26,56 +24,77 @@ _READ_SECONDS = 30
 class _Host(NamedTuple):
     origin: str
     prefix: str
-    pool: urllib3.HTTPConnectionPool
 
 
 class HttpTransport:
     def __init__(self, cluster: Cluster) -> None:
         urls = [_parse(url) for url in re.split(r",\s*(?=https?://)", _url_of(cluster))]
-        self._login = _login_for(cluster, urls[0].auth)
-        self._turn = itertools.count()
-        self._current = next(self._turn)
+        self._login = login_for(cluster, urls[0].auth)
         if cluster.ca_file and not Path(cluster.ca_file).is_file():
             raise InputError(f"There is no CA file at {cluster.ca_file!r}. Check the path.")
-        pools = urllib3.PoolManager(len(urls), maxsize=32, retries=False, ca_certs=cluster.ca_file or None)
-        self._hosts = [
-            _Host(f"{url.scheme}://{url.netloc}", (url.path or "").rstrip("/"), pools.connection_from_url(url.url))
-            for url in urls
-        ]
+        self._ca_file = cluster.ca_file or None
+        self._hosts = [_Host(f"{url.scheme}://{url.netloc}", (url.path or "").rstrip("/")) for url in urls]
+        self._pools = PerProcess(partial(_pools_for, self._hosts, self._ca_file))
+        self._current = 0
 
     def send(self, request: Request) -> Reply:
         """Stays with one host until it fails, then goes on to the next."""
         for tries_left in reversed(range(len(self._hosts))):
-            host = self._hosts[self._current % len(self._hosts)]
+            host = self._hosts[at := self._current]
             address = host.origin + host.prefix
             try:
                 return self._send_to(host, request)
             except urllib3.exceptions.SSLError as error:
-                cause = getattr(error.args[0], "verify_message", None) or getattr(error.args[0], "reason", error)
-                raise EngineError(
-                    f"No secure connection to {address}: {cause}. Check that it speaks HTTPS, and name its "
-                    "CA file with KBSEARCH_CA_FILE or Cluster(ca_file=)."
-                ) from None
+                cause = error.args[0]
+                # A connection that is cut in mid-stream is no fault of the certificate's.
+                if isinstance(cause, ssl.SSLEOFError | ssl.SSLZeroReturnError):
+                    raise unreachable(error, f"the cluster at {address}") from None
+                raise self._insecure(address, cause) from None
             except urllib3.exceptions.HTTPError as error:
-                self._current = next(self._turn)
+                self._current = (at + 1) % len(self._hosts)
                 # After any other failure, the request may have been carried out.
                 if not (tries_left and isinstance(error, urllib3.exceptions.ConnectTimeoutError)):
                     raise unreachable(error, f"the cluster at {address}") from None
         raise AssertionError("There is always a host.")
 
+    def close(self) -> None:
+        """Close this process's connections. A later request opens new ones."""
+        for pool in (self._pools.discard() or {}).values():
+            pool.close()
+
     def _send_to(self, host: _Host, request: Request) -> Reply:
         target = host.prefix + request.path + (f"?{urlencode(request.params)}" if request.params else "")
         body = encode(request.body) if isinstance(request.body, dict) else request.body
         headers = {"accept": "application/json", "content-type": request.content_type}
-        response = host.pool.urlopen(
+        response = self._pools.get()[host].urlopen(
             request.method,
             target,
             body=body,
-            headers=headers | self._login(request.method, host.origin + target, body),
+            headers=headers | self._login.headers(request.method, host.origin + target, body),
             redirect=False,
             timeout=urllib3.Timeout(connect=_CONNECT_SECONDS, read=request.timeout or _READ_SECONDS),
         )
         return Reply(response.status, decode(response.data), from_elasticsearch="x-elastic-product" in response.headers)
+
+    def _insecure(self, address: str, error: object) -> EngineError:
+        cause = getattr(error, "verify_message", None) or getattr(error, "reason", error)
+        advice = (
+            f"that {self._ca_file!r} is the CA that signed its certificate for this host name"
+            if self._ca_file
+            else "name its CA file with KBSEARCH_CA_FILE or Cluster(ca_file=)"
+        )
+        return EngineError(f"No secure connection to {address}: {cause}. Check that it speaks HTTPS, and {advice}.")
+
+
+def _pools_for(hosts: list[_Host], ca_file: str | None) -> dict[_Host, urllib3.HTTPConnectionPool]:
+    context = None
+    if ca_file:
+        # Python 3.13 refuses a CA with no key usage, which is how Elasticsearch made its own until April 2025.
+        # The caller has chosen to trust this one. The chain, its dates and the host name are still checked.
+        context = urllib3.util.ssl_.create_urllib3_context()
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    pools = urllib3.PoolManager(len(hosts), maxsize=32, retries=False, ca_certs=ca_file, ssl_context=context)
+    return {host: pools.connection_from_url(host.origin) for host in hosts}
 
 
 def _url_of(cluster: Cluster) -> str:
@@ -103,47 +122,3 @@ def _parse(url: str) -> urllib3.util.Url:
             "with any / ? # or @ in the password percent-encoded."
         )
     return parts
-
-
-def _login_for(cluster: Cluster, from_url: str | None) -> _Login:
-    name_in_url, _, password_in_url = (unquote(part) for part in (from_url or "").partition(":"))
-    username, password = name_in_url or cluster.username, password_in_url or cluster.password
-    if sum(map(bool, (username, cluster.api_key, cluster.aws_region))) > 1 or bool(username) != bool(password):
-        raise InputError("Give one way to log in: a user name with its password, an API key, or an AWS region.")
-    if cluster.aws_region:
-        return _signing(cluster.aws_region)
-    headers = {}
-    if username:
-        headers["authorization"] = f"Basic {_base64(f'{username}:{password}')}"
-    elif key := (cluster.api_key or "").strip():
-        if not re.fullmatch(r"[!-~]+", key):
-            raise InputError("The API key holds a space or a stray character. Copy it again.")
-        headers["authorization"] = f"ApiKey {_base64(key) if ':' in key else key}"
-    return lambda method, url, body: headers
-
-
-def _base64(text: str) -> str:
-    return base64.b64encode(text.encode(errors="surrogateescape")).decode()
-
-
-def _signing(region: str) -> _Login:
-    with needs_extra("aws", "Signing requests for AWS"):
-        from botocore.auth import SigV4Auth
-        from botocore.awsrequest import AWSRequest
-        from botocore.exceptions import BotoCoreError, ClientError
-        from botocore.session import Session
-    session = Session()
-
-    def sign(method: str, url: str, body: bytes | None) -> dict[str, str]:
-        try:
-            credentials = (found := session.get_credentials()) and found.get_frozen_credentials()
-        except (BotoCoreError, ClientError) as error:
-            raise AccessError(f"AWS gave no credentials ({type(error).__name__}). Log in to AWS again.") from None
-        if not credentials:
-            raise AccessError("No AWS credentials were found. Set AWS_PROFILE, or the AWS_ACCESS_KEY_ID pair.")
-        content = {"x-amz-content-sha256": hashlib.sha256(body or b"").hexdigest()}
-        request = AWSRequest(method, url, data=body, headers=content)
-        SigV4Auth(credentials, "aoss" if ".aoss." in url else "es", region).add_auth(request)
-        return dict(request.headers)
-
-    return sign

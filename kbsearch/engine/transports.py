@@ -1,7 +1,7 @@
 """Choose how to reach a cluster. A transport returns a Reply for every HTTP status."""
 
 import inspect
-from typing import Any, Protocol
+from typing import Any, NoReturn, Protocol
 
 from kbsearch.engine.clients import Client, ElasticsearchClient, OpenSearchClient
 from kbsearch.engine.steps import Reply, Request
@@ -19,11 +19,23 @@ _SECOND_TRY_REFUSED = "The server speaks no version that this client does. Insta
 class Transport(Protocol):
     def send(self, request: Request) -> Reply: ...
 
+    def close(self) -> None: ...
 
-class ClientTransport:
+
+class _Borrowed:
+    """Goes through a client that stays the app's own."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
 
+    def close(self) -> None:
+        pass
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("A knowledge base that uses your own client cannot be pickled. Give it a URL or a Cluster.")
+
+
+class ClientTransport(_Borrowed):
     def send(self, request: Request) -> Reply:
         for _ in range(2):
             try:
@@ -34,10 +46,7 @@ class ClientTransport:
         raise EngineError(_SECOND_TRY_REFUSED)
 
 
-class AsyncClientTransport:
-    def __init__(self, client: Client) -> None:
-        self._client = client
-
+class AsyncClientTransport(_Borrowed):
     async def send(self, request: Request) -> Reply:
         for _ in range(2):
             try:

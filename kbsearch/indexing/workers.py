@@ -1,15 +1,14 @@
 """Parse in this process at first, and in several once parsing is what an ingest waits for."""
 
 import logging
-import os
-import signal
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from kbsearch.indexing.process_pool import ProcessPool, usable_cores
 from kbsearch.reading.entries import Entry
 
 logger = logging.getLogger(__name__)
@@ -32,16 +31,16 @@ class Workers(Generic[T]):
         self._parse = parse
         self._began: tuple[float, float] | None = None
         self._parsing_seconds = 0.0
-        # A frozen app's executable is not Python.
-        self._may_start = not getattr(sys, "frozen", False)
-        self._pool: Any = None
+        # A frozen app's executable is not Python, nor is that of a server with Python inside, such as uWSGI.
+        self._may_start = Path(sys.executable or "").name.lower().startswith("python")
+        self._pool: ProcessPool | None = None
         self._ready: Future[Any] = Future()
 
     def map(self, entries: Sequence[Entry]) -> Iterator[T]:
         self._began = self._began or (time.monotonic(), time.thread_time())
         for at, entry in enumerate(entries):
-            if self._ready.done():
-                yield from self._in_pool(entries[at:])
+            if self._pool and self._ready.done():
+                yield from self._in_pool(self._pool, entries[at:])
                 return
             started = time.thread_time()
             parsed = self._parse(entry)
@@ -51,30 +50,28 @@ class Workers(Generic[T]):
             yield parsed
 
     def close(self) -> None:
-        self._may_start, self._ready = False, Future()
+        self._may_start = False
         if pool := self._pool:
             self._pool = None
-            pool.shutdown(kill_workers=True)
+            pool.close()
 
     def _is_bottleneck(self, clock_at_start: float, busy_at_start: float) -> bool:
         elapsed, busy = time.monotonic() - clock_at_start, time.thread_time() - busy_at_start
         return busy > MIN_BUSY_SHARE * elapsed and self._parsing_seconds > MIN_PARSING_SHARE * busy
 
     def _start(self) -> None:
-        import loky  # Unlike multiprocessing, it never runs the caller's script again.
-
         self._may_start = False
         try:
-            if (count := min(loky.cpu_count(), MAX_WORKERS)) > 1:
-                self._pool = loky.ProcessPoolExecutor(count, initializer=_set_up, initargs=(os.getpid(),))
-                self._ready = self._pool.submit(_parse_all, self._parse, [])
-        except Exception as error:  # A sandbox may have no semaphores, and a daemon may have no children.
+            if (count := min(usable_cores(), MAX_WORKERS)) > 1:
+                self._pool = ProcessPool(count)
+                self._ready = self._pool.submit(self._parse, [])
+        except OSError as error:  # A sandbox may allow no child processes.
             self._give_up(error)
 
-    def _in_pool(self, entries: Sequence[Entry]) -> Iterator[T]:
+    def _in_pool(self, pool: ProcessPool, entries: Sequence[Entry]) -> Iterator[T]:
         done = 0
         try:
-            tasks = [self._pool.submit(_parse_all, self._parse, group) for group in _groups(entries)][::-1]
+            tasks = [pool.submit(self._parse, group) for group in _groups(entries)][::-1]
             while tasks:
                 parsed = tasks.pop().result()
                 done += len(parsed)
@@ -95,19 +92,3 @@ def _groups(entries: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
         if size >= _TASK_BYTES or end == len(entries):
             yield entries[start:end]
             start, size = end, 0
-
-
-def _parse_all(parse: Callable[[Entry], T], entries: Sequence[Entry]) -> list[T]:
-    return [parse(entry) for entry in entries]
-
-
-def _set_up(parent: int) -> None:
-    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
