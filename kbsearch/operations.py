@@ -24,13 +24,13 @@ from kbsearch.progress import OnProgress, no_progress
 from kbsearch.query.builder import Require, compose, template_clauses
 from kbsearch.query.dsl import Query, filtered
 from kbsearch.query.filters import Filters, filter_clauses
-from kbsearch.query.terms import split_terms
 from kbsearch.retrieval import lookup, typeahead
 from kbsearch.retrieval.scope import Scope
 from kbsearch.retrieval.search import Search, search
+from kbsearch.schema.values import as_list, as_text
 
 _Path: TypeAlias = str | os.PathLike[str]
-Content: TypeAlias = _Path | Sequence[_Path] | Iterable[Document | Chunk] | AsyncIterable[Document | Chunk]
+Content: TypeAlias = _Path | Iterable[_Path] | Iterable[Document | Chunk] | AsyncIterable[Document | Chunk]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,11 @@ class Operations:
         explain: bool = False,
     ) -> Flow[SearchResults]:
         """Search for what a person typed. `strict` leaves out partial hits. The mode is hybrid if there are vectors."""
-        request, narrowed = Search(text, size, offset, strict, per, facets, explain, mode), self._narrowed(filters)
+        if isinstance(facets, str):
+            raise InputError(f"facets must be a list of metadata keys. Write facets=[{facets!r}].")
+        keys = [as_text(key) for key in as_list(facets or ())]
+        request = Search(text, size, offset, strict, per, keys, explain, mode, in_view=bool(self.filters))
+        narrowed = self._narrowed(filters)
         return self.handle.reading(lambda index: search(index, narrowed, request, self.handle.vectorizer))
 
     def suggest(self, text: str, *, size: int = 8, filters: Filters | None = None) -> Flow[list[Suggestion]]:
@@ -72,13 +76,12 @@ class Operations:
     def query(self, text: str, *, require: Require = "rule") -> Flow[Query]:
         """`build_query` with this knowledge base's language, synonyms and boosts, and this view's filters."""
         index = yield from self.handle.index()
-        terms = index.vocabulary.terms(split_terms(text))
-        return filtered(compose(terms, template_clauses(index.settings), require), self.filters)
+        return filtered(compose(text, index.vocabulary, template_clauses(index.settings), require), self.filters)
 
     def get(self, doc_id: str, *, source: str | None = None) -> Flow[list[Chunk]]:
         """A document's chunks in order, or none if it is not there."""
         yield from self.handle.index()
-        return (yield from lookup.get(Scope(self.name, self.filters), doc_id, source))
+        return (yield from lookup.get(Scope(self.name, self.filters), as_text(doc_id), source))
 
     def create(self, *, embedder: Embedder | None = None, **options: Unpack[Options]) -> Flow[Info]:
         """Create it, unless it already exists with these settings."""
@@ -106,21 +109,25 @@ class Operations:
         force: bool = False,
         dry_run: bool = False,
         base_url: str | None = None,
-        include: Sequence[str] = (),
-        exclude: Sequence[str] = (),
+        include: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
         progress: OnProgress = no_progress,
     ) -> Flow[IngestReport]:
-        """Write the documents that changed. They can be searched as soon as this returns."""
-        yield from _load("indexing.ingest")
-        from kbsearch.indexing.ingest import Ingest, ingest
+        """Write the documents that changed. They can be searched as soon as this returns.
 
-        options = Ingest(source, prune, force, dry_run, base_url, include, exclude, progress)
+        A source remembers its `base_url`, `include` and `exclude`. An empty one clears what was remembered.
+        """
+        yield from _load("indexing.ingest")
+        from kbsearch.indexing.ingest import IngestOptions, ingest
+        from kbsearch.indexing.sources import ReadingOptions
+
+        options = IngestOptions(source, prune, force, dry_run, ReadingOptions(base_url, include, exclude), progress)
         return (yield from ingest(self.name, content, options, self.handle.vectorizer))
 
     def remove(self, ids: Iterable[str], *, source: str | None = None) -> Flow[int]:
         """Delete documents. Returns how many of them were there."""
-        yield from _load("indexing.pruning")
-        from kbsearch.indexing.pruning import remove
+        yield from _load("indexing.removing")
+        from kbsearch.indexing.removing import remove
 
         return (yield from remove(self.name, ids, source))
 

@@ -1,28 +1,13 @@
 """Ingest into a local three-node cluster, kill one node meanwhile, and check that nothing is lost."""
 
-import shutil
-import socket
 import sys
-import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from pathlib import Path
 
-import urllib3
-
-from kbsearch import Document, KnowledgeBase, local
-from kbsearch.local.launch import launch
-from kbsearch.local.software import ensure_installed
-from kbsearch.progress import no_progress
+from kbsearch import Document, KnowledgeBase
+from nodes import cluster_of, wait_until_green
 
 DOCUMENTS = 20_000
 CHUNKS_EACH = 3
-
-
-def free_ports(count: int) -> list[int]:
-    with ExitStack() as sockets:
-        return [sockets.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
 
 
 def documents(version: str) -> Iterator[Document]:
@@ -30,44 +15,12 @@ def documents(version: str) -> Iterator[Document]:
         yield Document(id=str(number), text=f"# Part\n{version} page{number} {'filler ' * 40}\n" * CHUNKS_EACH)
 
 
-def wait_until_green(url: str) -> None:
-    deadline = time.monotonic() + 180
-    while time.monotonic() < deadline:
-        with suppress(urllib3.exceptions.HTTPError):
-            health = f"{url}/_cluster/health?wait_for_nodes=3&wait_for_status=green"
-            if urllib3.PoolManager(retries=False).request("GET", health).status == 200:
-                return
-        time.sleep(1)
-    sys.exit("The cluster did not form.")
-
-
 def main() -> None:
-    software = ensure_installed(local.DEFAULT_VERSION, no_progress)
-    ports = free_ports(6)
-    http_ports, transport_ports = ports[:3], ports[3:]
-    with ExitStack() as cleanup:
-        nodes = []
-        for number in range(3):
-            folder = Path(tempfile.mkdtemp(prefix="kbsearch-node-"))
-            folder.chmod(0o711)
-            cleanup.callback(shutil.rmtree, folder)
-            cleanup.callback(local.stop, folder)
-            settings = {
-                "node.name": f"node{number}",
-                "discovery.type": "zen",
-                "discovery.seed_hosts": ",".join(f"127.0.0.1:{port}" for port in transport_ports),
-                "cluster.initial_cluster_manager_nodes": "node0,node1,node2",
-                "cluster.default_number_of_replicas": 1,
-                "http.port": http_ports[number],
-                "transport.port": transport_ports[number],
-            }
-            nodes.append(launch(software, local.DEFAULT_VERSION, folder, settings))
-        urls = [f"http://127.0.0.1:{port}" for port in http_ports]
-        wait_until_green(urls[0])
+    with cluster_of(3) as (nodes, urls):
         kb = KnowledgeBase("docs", ",".join(urls))
         kb.create(shards=3, replicas=1)
         kb.ingest(documents("old"))
-        wait_until_green(urls[0])
+        wait_until_green(urls)
 
         def kill_halfway(stage: str, done: int, total: int | None) -> None:
             if done == DOCUMENTS // 2:

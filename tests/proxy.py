@@ -33,13 +33,14 @@ def error(status, kind="injected_exception", reason="injected"):
 
 
 class Proxy:
-    """`intercept(call)` may return a status and a body, or DROP. Anything else goes to the engine."""
+    """`intercept(call)` may return a status, a body and perhaps headers, or DROP. Anything else goes to the engine."""
 
     def __init__(self, engine_url, *, as_elasticsearch=False, tls=None):
         self.calls = []
         self.intercept = lambda call: None
         self._engine_url = engine_url
         self._as_elasticsearch = as_elasticsearch
+        self._engine_names_itself = False
         self._pool = urllib3.PoolManager(maxsize=16, retries=False)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
         self._server.handle_error = lambda *_: None  # Tests kill clients in mid-request.
@@ -64,6 +65,7 @@ class Proxy:
         response = self._pool.request(
             call.method, self._engine_url + call.path, body=call.body or None, headers={"content-type": kind}
         )
+        self._engine_names_itself |= "x-elastic-product" in response.headers
         return response.status, response.data
 
     def reject_items(self, call, verdict):
@@ -92,17 +94,20 @@ class Proxy:
                 if len(call.body) < size or outcome is DROP:
                     self.close_connection = True
                     return
-                status, body = outcome
+                status, body, *more_headers = outcome
                 body = body if isinstance(body, bytes) else json.dumps(body).encode()
                 self.send_response(status)
-                self.send_header("content-type", "application/json" if body.startswith(b"{") else "text/html")
+                self.send_header("content-type", "application/json" if body.startswith((b"{", b"[")) else "text/html")
+                for name, value in dict(*more_headers).items():
+                    self.send_header(name, value)
                 self.send_header("content-length", str(len(body)))
-                if proxy._as_elasticsearch:
+                # Elasticsearch names itself on every answer but a refused login or a denied request.
+                if (proxy._as_elasticsearch or proxy._engine_names_itself) and status not in (401, 403):
                     self.send_header("X-Elastic-Product", "Elasticsearch")
                 self.end_headers()
                 self.wfile.write(body)
 
-            do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = answer  # noqa: N815
+            do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = do_CONNECT = answer  # noqa: N815
 
             def log_message(self, *_):
                 pass

@@ -62,7 +62,7 @@ def test_each_piece_of_a_table_has_its_header(as_html):
 def test_front_matter(front_matter):
     (chunk,) = chunks(f"{front_matter}\nText")
     assert (chunk.title, chunk.text, chunk.search_terms) == ("No", "Text", ["No", "api"])
-    assert chunk.metadata == {"version": "2.10", "order": 3, "tags": ["api"]}
+    assert read_markup(f"{front_matter}\nText", "markdown").metadata == {"version": "2.10", "order": 3, "tags": ["api"]}
 
 
 def test_a_page_may_open_with_a_rule():

@@ -7,9 +7,12 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 import trustme
+import urllib3
+from cryptography import x509
 
 import kbsearch
 from kbsearch import AsyncKnowledgeBase, Cluster, Document, EngineError, InputError, KnowledgeBase, UnavailableError
@@ -95,9 +98,9 @@ def test_a_cancelled_ingest_releases_its_lock(kbsearch_url, kbsearch_name, engin
         started = asyncio.Event()
 
         async def rows():
+            yield PAGE[0]
             started.set()
             await asyncio.Event().wait()
-            yield PAGE[0]
 
         task = asyncio.create_task(AsyncKnowledgeBase(kbsearch_name, kbsearch_url).ingest(rows()))
         await started.wait()
@@ -192,6 +195,28 @@ def test_certificates_are_verified(kbsearch_url, tmp_path):
         with pytest.raises(EngineError, match="KBSEARCH_CA_FILE"):
             first_call(proxy, proxy.url)
         assert first_call(proxy, Cluster(proxy.url, ca_file=str(tmp_path / "ca.pem")))
+
+
+def test_a_named_ca_need_not_pass_the_strict_checks(kbsearch_url, tmp_path, monkeypatch):
+    """As Elasticsearch made them until 2025, with no key usage, under the defaults of Python 3.13."""
+    add_extension = x509.CertificateBuilder.add_extension
+    monkeypatch.setattr(
+        x509.CertificateBuilder,
+        "add_extension",
+        lambda self, kind, critical: self if isinstance(kind, x509.KeyUsage) else add_extension(self, kind, critical),
+    )
+    python_3_13 = SimpleNamespace(**vars(sys) | {"version_info": (3, 13)})
+    monkeypatch.setattr(urllib3.util.ssl_, "sys", python_3_13)
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    trustme.CA().cert_pem.write_to_path(tmp_path / "other.pem")
+    with Proxy(kbsearch_url, tls=context) as proxy:
+        assert first_call(proxy, Cluster(proxy.url, ca_file=str(tmp_path / "ca.pem")))
+        with pytest.raises(EngineError, match=r"other\.pem' is the CA that signed"):
+            first_call(proxy, Cluster(proxy.url, ca_file=str(tmp_path / "other.pem")))
+        with pytest.raises(EngineError, match="mismatch"):
+            first_call(proxy, Cluster(proxy.url.replace("127.0.0.1", "localhost"), ca_file=str(tmp_path / "ca.pem")))
 
 
 def test_rights_on_its_own_indices_are_enough(proxied_kb, proxy):

@@ -20,7 +20,7 @@ ENDPOINTS = {
     r"POST /\S+/_bulk": CLIENT.bulk,
     r"POST /\S+/_refresh": CLIENT.indices.refresh,
     r"POST /_aliases": CLIENT.indices.update_aliases,
-    r"POST /_analyze": CLIENT.indices.analyze,
+    r"POST /\S+/_analyze": CLIENT.indices.analyze,
     r"PUT /\S+/_mapping": CLIENT.indices.put_mapping,
     r"PUT /\S+/_doc/\w+": CLIENT.index,
     r"PUT /[^/]+": CLIENT.indices.create,

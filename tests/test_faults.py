@@ -4,6 +4,7 @@ import random
 import subprocess
 import sys
 from contextlib import suppress
+from itertools import product
 
 import pytest
 
@@ -175,3 +176,56 @@ def test_after_any_history_a_sync_equals_a_fresh_ingest(kb, open_kb, proxied_kb,
     fresh = open_kb("-fresh")
     fresh.ingest(folder)
     assert records(kb.name) == records(fresh.name)
+
+
+def with_each_request_dropped(proxy, prepare, work):
+    """Yields after each run. One request a run is lost: before the engine has it, or after it has done it."""
+    prepare()
+    proxy.calls.clear()
+    work()
+    for lost, reaches_the_engine in product(range(len(proxy.calls)), (False, True)):
+
+        def intercept(call, lost=lost, reaches_the_engine=reaches_the_engine):
+            if not any(call is other for other in proxy.calls[lost : lost + 1]):
+                return None
+            if reaches_the_engine:
+                proxy.forward(call)
+            return DROP
+
+        prepare()
+        proxy.calls.clear()
+        proxy.intercept = intercept
+        yield work()
+
+
+@pytest.mark.parametrize("is_first", [True, False], ids=["first", "later"])
+def test_an_ingest_survives_a_dropped_connection_at_any_request(kb, proxied_kb, proxy, write, engine, is_first):
+    def prepare():
+        kb.create()
+        if is_first:
+            kb.drop()
+        else:
+            kb.ingest(write({"a.md": "old", "gone.md": "old"}))
+            (write({}) / "gone.md").unlink()
+
+    def work():
+        return proxied_kb.ingest(write({"a.md": "new"}), prune=True)
+
+    for report in with_each_request_dropped(proxy, prepare, work):
+        assert (report.added + report.updated, report.removed, report.failed) == (1, not is_first, [])
+        assert [hit["_source"]["text"] for hit in engine("GET", f"/{kb.name}/_search")["hits"]["hits"]] == ["new"]
+        assert engine("GET", f"/{kb.name}-kb-state/_doc/locks")["_source"] == {}
+
+
+def test_a_rebuild_survives_a_dropped_connection_at_any_request(kb, proxied_kb, proxy, engine):
+    kb.ingest(THREE)
+    live = [kb.rebuild().index]
+    for info in with_each_request_dropped(proxy, lambda: live.append(kb.info().index), proxied_kb.rebuild):
+        assert info.documents == 3
+        assert set(engine("GET", f"/{kb.name}-kb-0*/_alias")) == {live[-1], info.index} != {info.index}
+
+
+def test_a_search_survives_a_dropped_connection_at_any_request(kb, proxied_kb, proxy):
+    kb.ingest(THREE)
+    for results in with_each_request_dropped(proxy, lambda: None, lambda: proxied_kb.search("txet")):
+        assert results.total == 3

@@ -116,7 +116,7 @@ def test_json_lines(kb, write):
     good = '{"_id": 7, "Title": "Seven", "text": "a", "team": "x", "metadata": {"n": 1}}'
     rows = "\n".join([good, "", "{oops", "[1]", '{"text": "b"}', '{"id": 7, "text": "c"}'])
     report = kb.ingest(write({"rows.jsonl": rows}))
-    assert [failure.doc_id for failure in report.failed] == ["rows.jsonl:3", "rows.jsonl:4", "rows.jsonl:5", "7"]
+    assert sorted(failure.doc_id for failure in report.failed) == ["7", "rows.jsonl:3", "rows.jsonl:4", "rows.jsonl:5"]
     assert [(chunk.title, chunk.text, chunk.metadata) for chunk in kb.get("7")] == [
         ("Seven", "a", {"team": "x", "n": 1})
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from kbsearch import Document
-from kbsearch.schema.template import FORMAT
+from kbsearch.schema.formats import FORMAT
 
 
 @pytest.mark.parametrize("format", range(1, FORMAT + 1))

@@ -7,6 +7,7 @@ import pytest
 
 from kbsearch import AccessError, Chunk, ConflictError, Document, InputError, KnowledgeBase, OpenAIEmbedder
 from kbsearch.catalog import handle
+from kbsearch.embedding.model_files import DEFAULT_MODEL, ModelFiles
 from kbsearch.models.settings import Settings
 from kbsearch.retrieval.fusion import Fusion, Ranked
 from tests.embedders import TopicEmbedder
@@ -188,7 +189,7 @@ def test_the_built_in_model_from_a_folder_reads_past_its_window(tmp_path):
     with pytest.raises(InputError, match="No model"):
         OnnxEmbedder(tmp_path)
     for name in ("onnx/model_quantized.onnx", "tokenizer.json"):
-        shutil.copy(OnnxEmbedder()._file(name), tmp_path / Path(name).name)
+        shutil.copy(ModelFiles(DEFAULT_MODEL).find(name), tmp_path / Path(name).name)
     start = "a b c " * 100
     plain, extended, topic = OnnxEmbedder(tmp_path)([start, start + "volcanic eruptions " * 20, "volcano"])
     assert math.dist(extended, topic) < math.dist(plain, topic)

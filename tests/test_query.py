@@ -53,6 +53,18 @@ def test_bad_options_are_refused(options):
         build_query("key", **options)
 
 
+@pytest.mark.parametrize("text", [None, 42, b"key", ["key"]])
+def test_a_query_must_be_text(text):
+    with pytest.raises(InputError, match="as text"):
+        build_query(text)
+
+
+def test_a_word_on_a_broad_stop_list_still_ranks():
+    query = build_query("Zeit Server", language="german")["bool"]
+    assert {match["query"] for match in multi_matches(query["must"])} == {"Server"}
+    assert {match["query"] for match in multi_matches(query["should"])} == {"Zeit"}
+
+
 @pytest.mark.parametrize("text", ["", "  ", "?!", '""'])
 def test_text_with_no_terms_matches_nothing(text):
     assert build_query(text) == {"match_none": {}}

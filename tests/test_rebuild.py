@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from kbsearch import ConflictError, Document, EngineError
-from kbsearch.indexing import rebuild
+from kbsearch.indexing import inventory
 from tests.proxy import error
 
 PAGES = [Document(id=str(n), text=f"# Page {n}\nles chevaux\n# More\namber", metadata={"n": n}) for n in range(30)]
@@ -15,7 +15,7 @@ def indices(engine, kb):
 
 
 def test_rebuild_keeps_every_record_and_other_settings(kb, records, engine, monkeypatch):
-    monkeypatch.setattr(rebuild, "_RECORDS_A_PAGE", 7)
+    monkeypatch.setattr(inventory, "_RECORDS_A_PAGE", 7)
     kb.create(synonyms=["car, auto"])
     kb.ingest(PAGES)
     engine("PUT", f"/{kb.info().index}/_alias/{kb.name}-too")

@@ -2,11 +2,16 @@
 
 import json
 import math
+from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from kbsearch import Chunk, Document, EngineError, InputError, SearchResults, UnavailableError
 from kbsearch.schema.languages import LANGUAGES
+
+MANUAL = Path(__file__).parent.parent / "docs"
 
 
 def ids(results):
@@ -154,6 +159,9 @@ def test_every_language_can_be_created(open_kb, kb):
         ("deliveries", "Delivery, delivered and deliveries", ["Delivery", "deliveries"]),
         ("retry count", "😀 maxRetryCount", ["Retry", "Count"]),
         ("2.11.162", "v2.11.162 but not v2.11.1620", ["v2.11.162"]),
+        ("curl -s", "Run curl -s quietly", ["curl", "-s"]),
+        ("delete file(s)", "Delete the file(s)", ["Delete", "file", "s"]),
+        ("timeout 30 s", "A timeout of 30 s", ["timeout", "30", "s"]),
         ("--force", "git push --force", ["--force"]),
         ("c++", "007-ab12 C++/CLI", ["C++"]),
         ("needle", "İİ " + "filler " * 200 + "needle " + "filler " * 200, ["needle"]),
@@ -189,7 +197,9 @@ def test_paging_is_stable_and_complete(kb, per):
     assert (pages[0].approximate, whole.approximate) == (True, False)
 
 
-@pytest.mark.parametrize("options", [{"offset": 10_000}, {"size": -1}, {"per": "page"}, {"facets": "team"}])
+@pytest.mark.parametrize(
+    "options", [{"offset": 10_000}, {"size": -1}, {"per": "page"}, {"facets": "team"}, {"size": "5"}]
+)
 def test_bad_search_options_are_refused_early(kb, options):
     with pytest.raises(InputError):
         kb.search("amber", **options)
@@ -263,3 +273,19 @@ def test_round_trips(store, proxy, proxied_kb, query, round_trips):
     store("amber birch cedar")
     assert proxied_kb.search(query).total == 1
     assert sum("_msearch" in call.path for call in proxy.calls) == round_trips
+
+
+def test_no_text_fails_a_search_of_real_pages(kb):
+    kb.ingest(MANUAL)
+    words = sorted({word for page in MANUAL.glob("*.md") for word in page.read_text().split()})
+    pieces = st.one_of(st.sampled_from(words), st.sampled_from([*"s-(\"'.:/_", "es", "'s"]), st.text(max_size=4))
+
+    @settings(max_examples=300, suppress_health_check=list(HealthCheck))
+    @given(st.lists(pieces, min_size=1, max_size=6), st.sampled_from([" ", ""]))
+    def check(typed, space):
+        if (text := space.join(typed)).strip():
+            for hit in kb.search(text).hits:
+                assert all(0 <= start < end <= len(hit.snippet) for start, end in hit.highlights)
+            assert len(kb.suggest(text)) <= 8
+
+    check()

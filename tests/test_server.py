@@ -8,7 +8,8 @@ from typing import Annotated
 
 import httpx
 import pytest
-from fastapi import FastAPI, Header
+from fastapi import Depends, FastAPI, Header
+from fastapi.security import APIKeyQuery
 from fastapi.testclient import TestClient
 
 from kbsearch import AsyncKnowledgeBase, Chunk, SearchResults
@@ -121,6 +122,20 @@ def test_a_mounted_router_scopes_each_request(kbsearch_url, name):
     assert [hit["doc_id"] for hit in http.get(f"/api/kb/{name}/search?q=receive").json()["hits"]] == ["a"]
     assert http.get(f"/api/kb/{name}/search", params={"q": "receive", "filter": "team=<b>web</b>"}).json()["hits"] == []
     assert http.get("/api/kb/absent/search?q=x").status_code == 404
+
+
+@pytest.mark.parametrize("route", ["search", "search/embed", "suggest"])
+def test_a_mounted_router_takes_only_its_own_parameters_and_the_apps(knowledge_base, name, route):
+    def view(id: str, team: str, key: Annotated[str, Depends(APIKeyQuery(name="api-key"))]):
+        return knowledge_base.scoped({"team": team})
+
+    app = FastAPI()
+    app.include_router(search_router(view))
+    http, known = TestClient(app), "q=x&team=api&api-key=1&filter=a=b"
+    assert "Unknown parameter" not in http.get(f"/api/kb/{name}/{route}?{known}").text
+    refused = http.get(f"/api/kb/{name}/{route}?{known}&filters=team=api")
+    assert refused.status_code == 400
+    assert "Unknown parameter 'filters'" in refused.text
 
 
 @pytest.fixture

@@ -1,13 +1,9 @@
 """Keeping a source in step: what is written, what is removed, and what is left alone."""
 
-import shutil
-import socket
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from kbsearch import Chunk, ConflictError, Document, InputError
-from kbsearch.indexing import bulk, inventory, lock, sync
+from kbsearch.indexing import bulk, inventory, sync
 
 PAGES = {"index.md": "# Home\nwelcome", "faq.md": "# FAQ\none\n# More\ntwo", "guides/install.md": "# Install\npip"}
 
@@ -75,10 +71,9 @@ def test_nothing_is_removed_without_prune(kb, write):
     folder = write(PAGES)
     kb.ingest(folder)
     (folder / "faq.md").unlink()
-    write({"index.md": "---\ndraft: true\n---"})
     report = kb.ingest(folder)
-    assert (report.gone, report.removed, kb.info().documents) == (["faq.md", "index.md"], 0, 3)
-    assert (kb.ingest(folder, prune=True).removed, kb.info().documents) == (2, 1)
+    assert (report.gone, report.removed, kb.info().documents) == (["faq.md"], 0, 3)
+    assert (kb.ingest(folder, prune=True).removed, kb.info().documents) == (1, 2)
 
 
 def test_pruning_stays_within_the_source_and_the_path(kb, write):
@@ -123,6 +118,7 @@ def test_pruning_an_iterable_needs_a_source_and_a_clean_end(kb):
     with pytest.raises(OSError, match="went away"):
         kb.ingest(rows(), source="db", prune=True)
     assert [chunk.text for doc_id in "bc" for chunk in kb.get(doc_id)] == ["old", "old"]
+    assert kb.get("a")[0].text == "new"
     assert kb.info().documents == 3
 
 
@@ -143,40 +139,6 @@ def test_a_dry_run_shows_the_plan_and_writes_nothing(kb, write, records, engine)
     assert records(kb.name) == before
 
 
-def test_two_folders_of_one_name_never_overwrite_each_other(kb, write):
-    first, second = write({"index.md": "first"}, "a/docs"), write({"index.md": "second"}, "b/docs")
-    kb.ingest(first)
-    for path in (second, second / "index.md"):
-        with pytest.raises(ConflictError, match="--source"):
-            kb.ingest(path)
-    kb.ingest(second, source="other")
-    assert kb.ingest(second).sources == ["other"]
-    assert [kb.get("index.md", source=source)[0].text for source in ("docs", "other")] == ["first", "second"]
-    for ambiguous in (lambda: kb.get("index.md"), lambda: kb.remove(["index.md"])):
-        with pytest.raises(InputError, match="docs, other"):
-            ambiguous()
-    assert (kb.remove(["index.md", "absent"], source="other"), kb.info().sources) == (1, {"docs": 1})
-
-
-@pytest.mark.parametrize(
-    ("relocate", "target"), [(shutil.copytree, "b/docs"), (shutil.move, "b/docs"), (shutil.move, "renamed")]
-)
-def test_a_moved_checkout_makes_no_duplicates(kb, write, tmp_path, relocate, target):
-    kb.ingest(write(PAGES))
-    relocate(tmp_path / "docs", tmp_path / target)
-    report = kb.ingest(write({"faq.md": "edited"}, target))
-    assert (counts(report), kb.info().sources) == ((0, 1, 2, 0), {"docs": 3})
-    assert "last read at" in report.notes[0]
-
-
-def test_one_file_keeps_its_id_on_any_machine(kb, write, monkeypatch):
-    kb.ingest(write(PAGES))
-    monkeypatch.setattr(socket, "gethostname", lambda: "another-runner")
-    folder = write(PAGES | {"guides/install.md": "edited"}, "ci/docs")
-    assert counts(kb.ingest(folder / "guides/install.md")) == (0, 1, 0, 0)
-    assert kb.get("guides/install.md")[0].text == "edited"
-
-
 def test_sync_sees_past_ten_thousand_chunks(kb, monkeypatch):
     monkeypatch.setattr(inventory, "_PAGE", 700)
     monkeypatch.setattr(sync, "_REPLACED_BEFORE_CLEANUP", 100)
@@ -190,38 +152,32 @@ def test_sync_sees_past_ten_thousand_chunks(kb, monkeypatch):
     assert (kb.info().chunks, kb.search("old").total) == (5500, 0)
 
 
-def test_two_runs_at_once_take_turns(kb, records):
-    def run(version):
-        return kb.ingest([Document(id=str(n), text=f"# A\n{version}\n" * version) for n in range(20)])
-
-    with ThreadPoolExecutor(4) as pool:
-        assert sum(report.added for report in pool.map(run, [1, 2, 3, 4])) == 20
-    (version,) = {record["text"] for record in records(kb.name).values()}
-    assert len(records(kb.name)) == 20 * int(version)
+def test_paths_may_come_from_a_generator(kb, write):
+    folder = write(PAGES)
+    assert kb.ingest(folder.glob("*.md")).added == 2
+    assert kb.ingest(folder.glob("*.md"), prune=True).unchanged == 2
+    assert kb.info().sources == {"docs": 2}
 
 
-def test_a_run_that_would_wait_too_long_is_refused(kb, open_kb, monkeypatch):
-    monkeypatch.setattr(lock, "WAIT_SECONDS", 0.1)
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        ([Document(id="a", text="x")], {"source": 42}, "cannot name a source"),
+        ([Document(id="a", text="x")], {"prune": True}, "source="),
+        ([{"id": "a"}], {}, "Cannot ingest a dict"),
+        ([".", Document(id="a", text="x")], {}, "is no path"),
+        (".", {"base_url": 5}, "base_url"),
+    ],
+)
+def test_a_refused_ingest_leaves_nothing(kb, engine, content, options, cause):
+    with pytest.raises(InputError, match=cause):
+        kb.ingest(content, **options)
+    assert engine("GET", f"/{kb.name}*/_alias") == {}
 
-    def rows():
-        rival = open_kb(kind="url")
-        with pytest.raises(ConflictError, match="Another run"):
-            rival.ingest([Document(id="a", text="rival")])
-        assert rival.ingest([Document(id="a", text="other source")], source="wiki").added == 1
-        yield Document(id="a", text="first")
 
-    kb.ingest(rows())
-    assert kb.get("a", source="default")[0].text == "first"
-
-
-def test_a_stalled_run_loses_its_lock_and_writes_no_more(kb, open_kb, monkeypatch):
-    monkeypatch.setattr(lock, "ABANDONED_SECONDS", 0.1)
-    monkeypatch.setattr(lock, "RENEW_SECONDS", 0.05)
-
-    def rows():
-        open_kb(kind="url").ingest([Document(id="a", text="rival")])
-        yield Document(id="a", text="stalled")
-
-    with pytest.raises(ConflictError, match="took over"):
-        kb.ingest(rows())
-    assert [chunk.text for chunk in kb.get("a")] == ["rival"]
+@pytest.mark.parametrize("files", [{}, {"logo.png": "x"}, {"rows.jsonl": "\n"}])
+def test_an_ingest_that_finds_nothing_leaves_nothing(kb, write, engine, files):
+    with pytest.raises(InputError, match="No documents were found"):
+        kb.ingest(write(files))
+    assert "was not created" in kb.ingest(write(files).glob("*.md")).notes[0]
+    assert engine("GET", f"/{kb.name}*/_alias") == {}

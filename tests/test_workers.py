@@ -15,7 +15,7 @@ from kbsearch.indexing import workers
 from kbsearch.reading.entries import Entry
 
 AT_ONCE = {"START_AFTER_SECONDS": -1, "MIN_BUSY_SHARE": 0, "MIN_PARSING_SHARE": 0, "_TASK_BYTES": 20}
-ENTRIES = [Entry(str(number), "", 7, list) for number in range(20)]
+ENTRIES = [Entry(str(number), "", 7, list, list) for number in range(20)]
 SCRIPT_WITH_NO_GUARD = f"""
 import sys
 from kbsearch import KnowledgeBase

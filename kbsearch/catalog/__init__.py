@@ -1,7 +1,15 @@
 """Flows on knowledge bases as wholes. None touches an index that is not ours."""
 
-from kbsearch.catalog.creating import completed, create, create_index, index_body, require_model, with_model
-from kbsearch.catalog.finding import Index, find, list_names, mappings_of, own_indices, require, settings_in
+from kbsearch.catalog.creating import (
+    completed,
+    create,
+    create_index,
+    index_body,
+    require_model,
+    state_index,
+    with_model,
+)
+from kbsearch.catalog.finding import Index, described_by, find, list_names, mappings_of, own_indices, require
 from kbsearch.catalog.handle import Handle
 from kbsearch.catalog.managing import configure, delete_index, describe, drop, store_settings
 
@@ -14,6 +22,7 @@ __all__ = [
     "create_index",
     "delete_index",
     "describe",
+    "described_by",
     "drop",
     "find",
     "index_body",
@@ -22,7 +31,7 @@ __all__ = [
     "own_indices",
     "require",
     "require_model",
-    "settings_in",
+    "state_index",
     "store_settings",
     "with_model",
 ]

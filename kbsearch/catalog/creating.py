@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from kbsearch.catalog.finding import Index, find
+from kbsearch.catalog.finding import Index, find, mappings_of
 from kbsearch.embedding.vectorizer import Vectorizer, is_same_model
 from kbsearch.engine import knn
-from kbsearch.engine.calls import SLOW_WORK_SECONDS, call, error_for, error_reason, error_type
+from kbsearch.engine.calls import SLOW_WORK_SECONDS, call
 from kbsearch.engine.identity import identify
+from kbsearch.engine.refusals import error_for, error_reason, error_type
 from kbsearch.engine.steps import Flow, Json, Request, compute
-from kbsearch.errors import ConflictError, EngineError
+from kbsearch.errors import ConflictError
 from kbsearch.models.settings import Settings
 from kbsearch.query.vocabulary import Vocabulary
 from kbsearch.schema import names
@@ -21,8 +22,8 @@ def create(name: str, options: Mapping[str, Any], vectorizer: Vectorizer) -> Flo
     """Safe to repeat, and to run from several processes at once."""
     index = yield from find(name)
     if index is None:
-        settings = yield from completed(Settings().changed(options))
-        settings = yield from with_model(settings, vectorizer)
+        settings = yield from with_model(name, Settings().changed(options), vectorizer)
+        settings = yield from completed(name, settings)
         concrete = names.versioned_index(name, 1)
         yield from create_index(concrete, {**index_body(settings), "aliases": {name: {}}})
         index = yield from find(name)
@@ -38,15 +39,15 @@ def create(name: str, options: Mapping[str, Any], vectorizer: Vectorizer) -> Flo
 
 def require_model(index: Index, vectorizer: Vectorizer) -> Flow[None]:
     """Check that the index's vectors are those of the given embedder."""
-    recorded, given = index.settings.vectors, (yield from with_model(index.settings, vectorizer)).vectors
+    recorded, given = index.settings.vectors, (yield from with_model(index.name, index.settings, vectorizer)).vectors
     if recorded != given:
         has = f"vectors by {recorded.name!r}" if recorded else "no vectors"
         raise ConflictError(f"{index.name!r} already exists with {has}. Give the embedder to `rebuild` instead.")
 
 
-def with_model(settings: Settings, vectorizer: Vectorizer) -> Flow[Settings]:
+def with_model(name: str, settings: Settings, vectorizer: Vectorizer) -> Flow[Settings]:
     """The settings for the given embedder's vectors, if one was given. Refuses a cluster that cannot serve."""
-    engine = yield from identify()
+    engine = yield from identify(name)
     if vectorizer.given is None:
         return settings
     model = yield from compute(lambda: vectorizer.describe(on_elasticsearch=engine.is_elasticsearch))
@@ -65,25 +66,40 @@ def index_body(settings: Settings) -> Json:
     return body
 
 
-def create_index(index: str, body: Json) -> Flow[bool]:
-    """Returns False if it was there already."""
+def create_index(index: str, body: Json) -> Flow[None]:
+    """Does nothing if the index is there, as it is when another client was first or this request is repeated."""
     reply = yield from call(Request("PUT", f"/{index}", body, timeout=SLOW_WORK_SECONDS), allow=[400])
-    if reply.status == 400 and "[index.knn]" in error_reason(reply.body):
-        raise EngineError("This OpenSearch has no k-NN plugin, which vectors need. Install it, or give no embedder.")
-    if reply.status == 400 and error_type(reply.body) != "resource_already_exists_exception":
+    if reply.status != 400 or error_type(reply.body) == "resource_already_exists_exception":
+        return
+    if "_source" not in body["mappings"] or "excludes" not in error_reason(reply.body):
         raise error_for(reply)
-    return reply.status != 400
+    # Elastic Serverless forbids `_source.excludes`, and keeps vectors out of `_source` by itself.
+    mappings = {key: value for key, value in body["mappings"].items() if key != "_source"}
+    yield from create_index(index, body | {"mappings": mappings})
 
 
-def completed(settings: Settings) -> Flow[Settings]:
+def state_index(name: str) -> Flow[str]:
+    """The knowledge base's small side index, created if need be."""
+    index = names.side_index(name, "state")
+    found = yield from mappings_of(index)
+    if not found:
+        yield from create_index(index, read_mapping("state"))
+    elif "kbsearch_state" not in found.get(index, {}):
+        raise ConflictError(f"The index {index!r} was not made by kbsearch. Choose another name than {name!r}.")
+    return index
+
+
+def completed(name: str, settings: Settings) -> Flow[Settings]:
     """Check the settings, and fill in the stop words that the engine has for their language."""
     if settings.stop_words is None and language_named(settings.language).code != "en":
+        Vocabulary(settings.changed({"stop_words": []}))  # A rule that no list could mend must leave no index.
         candidates = sorted(usual_stop_words(settings.language))
         stop = {"type": "stop", "stopwords": f"_{settings.language}_"}
         body = {"tokenizer": "keyword", "filter": [stop], "text": candidates}
-        reply = yield from call(Request("POST", "/_analyze", body), allow=[403])
-        if reply.status != 403:
-            kept = {token["token"] for token in reply.body["tokens"]}
-            settings = settings.changed({"stop_words": [word for word in candidates if word not in kept]})
+        # Asked of an index, since the bare API needs rights on the whole cluster.
+        index = yield from state_index(name)
+        reply = yield from call(Request("POST", f"/{index}/_analyze", body))
+        kept = {token["token"] for token in reply.body["tokens"]}
+        settings = settings.changed({"stop_words": [word for word in candidates if word not in kept]})
     Vocabulary(settings)  # Raises on a bad synonym rule.
     return settings

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from kbsearch.engine.calls import call, error_for, error_type
+from kbsearch.engine.calls import call
+from kbsearch.engine.refusals import error_for, error_type
 from kbsearch.engine.steps import Flow, Json, Request
 from kbsearch.errors import ConflictError, ForeignIndexError, NotFoundError
 from kbsearch.models.settings import Settings
 from kbsearch.query.vocabulary import Vocabulary
-from kbsearch.schema import names
-from kbsearch.schema.template import FORMAT
+from kbsearch.schema import formats, names
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Index:
 
     name: str
     concrete: str
+    format: int
     settings: Settings
 
     @cached_property
@@ -26,7 +27,8 @@ class Index:
 
 
 def find(name: str) -> Flow[Index | None]:
-    found = yield from mappings_of(name)
+    """Most operations begin here, so a cluster that is not there is reported without much waiting."""
+    found = yield from mappings_of(name, patient=False)
     if not found:
         return None
     concrete, meta = next(iter(found.items()))
@@ -34,15 +36,16 @@ def find(name: str) -> Flow[Index | None]:
         raise ForeignIndexError(
             f"{name!r} is an index or alias that kbsearch did not make, so it is left alone. Choose another name."
         )
-    return Index(name, concrete, settings_in(name, meta))
+    return described_by(meta, name, concrete)
 
 
-def settings_in(name: str, meta: Json) -> Settings:
-    if (found := meta["kbsearch"]["format"]) > FORMAT:
+def described_by(meta: Json, name: str, concrete: str) -> Index:
+    """The index whose mapping has this `_meta`."""
+    if (format := meta["kbsearch"]["format"]) > formats.FORMAT:
         raise ConflictError(
-            f"{name!r} has index format {found}, and this kbsearch reads up to format {FORMAT}. Upgrade kbsearch."
+            f"{name!r} has index format {format}, and this kbsearch reads up to {formats.FORMAT}. Upgrade kbsearch."
         )
-    return Settings().changed(meta["kbsearch"]["settings"])
+    return Index(name, concrete, format, Settings.of(meta["kbsearch"]["settings"]))
 
 
 def require(name: str) -> Flow[Index]:
@@ -55,9 +58,10 @@ def require(name: str) -> Flow[Index]:
     return index
 
 
-def mappings_of(pattern: str) -> Flow[dict[str, Json]]:
+def mappings_of(pattern: str, *, patient: bool = True) -> Flow[dict[str, Json]]:
     """The `_meta` of each index that a name or pattern stands for."""
-    reply = yield from call(Request("GET", f"/{pattern}/_mapping", params={"ignore_unavailable": "true"}), allow=[404])
+    request = Request("GET", f"/{pattern}/_mapping", params={"ignore_unavailable": "true"})
+    reply = yield from call(request, allow=[404], patient=patient)
     if error_type(reply.body) == "index_not_found_exception":
         return {}
     if reply.status == 404 or not all(isinstance(found, dict) and "mappings" in found for found in reply.body.values()):
@@ -66,8 +70,9 @@ def mappings_of(pattern: str) -> Flow[dict[str, Json]]:
 
 
 def list_names() -> Flow[list[str]]:
-    ours = yield from call(Request("GET", "/*/_mapping", params={"filter_path": "*.mappings._meta.kbsearch.format"}))
-    aliased = yield from call(Request("GET", "/*/_alias"))
+    marks = Request("GET", "/*/_mapping", params={"filter_path": "*.mappings._meta.kbsearch.format"})
+    ours = yield from call(marks, patient=False)
+    aliased = yield from call(Request("GET", "/*/_alias"), patient=False)
     found: set[str] = set()
     for index in ours.body:
         aliases = set(aliased.body.get(index, {}).get("aliases", ()))

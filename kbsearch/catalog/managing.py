@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from kbsearch.catalog.creating import completed
-from kbsearch.catalog.finding import Index, mappings_of, own_indices, require
+from kbsearch.catalog.finding import mappings_of, own_indices, require
 from kbsearch.engine.calls import SLOW_WORK_SECONDS, call, search
 from kbsearch.engine.identity import identify
 from kbsearch.engine.steps import Flow, Request
 from kbsearch.errors import InputError
 from kbsearch.models.reports import Info
 from kbsearch.models.settings import LiveOptions, Settings
-from kbsearch.schema.template import FORMAT, meta_for
 
 _MAX_SOURCES_LISTED = 1000
 
@@ -26,8 +25,8 @@ def describe(name: str) -> Flow[Info]:
     return Info(
         name=name,
         index=index.concrete,
-        format=FORMAT,
-        engine=str((yield from identify())),
+        format=index.format,
+        engine=str((yield from identify(name))),
         settings=index.settings,
         documents=documents["doc_count"],
         chunks=found["hits"]["total"]["value"],
@@ -35,20 +34,19 @@ def describe(name: str) -> Flow[Info]:
     )
 
 
-def configure(name: str, options: Mapping[str, Any]) -> Flow[Index]:
+def configure(name: str, options: Mapping[str, Any]) -> Flow[None]:
     index = yield from require(name)
     settings = index.settings.changed(options)
     if fixed := sorted(set(options) - LiveOptions.__optional_keys__):
         raise InputError(f"{fixed[0]} is built into the index. Change it with `rebuild`.")
-    settings = yield from completed(settings)
-    yield from store_settings(index.concrete, settings)
-    return Index(name, index.concrete, settings)
+    yield from store_settings(index.concrete, (yield from completed(name, settings)))
 
 
 def store_settings(concrete: str, settings: Settings, **other_meta: str) -> Flow[None]:
     # The engines replace `_meta` whole, and an operator may have keys of their own in it.
     meta = (yield from mappings_of(concrete))[concrete]
-    yield from call(Request("PUT", f"/{concrete}/_mapping", {"_meta": meta | meta_for(settings) | other_meta}))
+    meta["kbsearch"]["settings"] = settings.given()
+    yield from call(Request("PUT", f"/{concrete}/_mapping", {"_meta": meta | other_meta}))
 
 
 def drop(name: str) -> Flow[None]:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_GONE_SHOWN = 5
+_NAMES_SHOWN = 5
 
 
 @app.command()
@@ -45,8 +45,8 @@ def ingest(
             force=force,
             dry_run=dry_run,
             base_url=base_url,
-            include=include or (),
-            exclude=exclude or (),
+            include=include,
+            exclude=exclude,
             progress=on_progress,
         )
     for line in (*report.notes, *(f"Failed: {failure.doc_id}: {failure.reason}" for failure in report.failed)):
@@ -54,7 +54,7 @@ def ingest(
     if as_json:
         show_json(report)
     else:
-        _show_report(report, dry_run)
+        _show_report(report, dry_run=dry_run, pruned=prune)
     if report.failed:
         sys.exit(1)
 
@@ -79,14 +79,19 @@ def remove(
         sys.exit(1)
 
 
-def _show_report(report: "IngestReport", dry_run: bool) -> None:
+def _show_report(report: "IngestReport", *, dry_run: bool, pruned: bool) -> None:
     show_table([(change.action, change.doc_id) for change in report.plan])
     counts = report.model_dump(include={"added", "updated", "unchanged", "removed"}) | {"failed": len(report.failed)}
     show(("Dry run: " if dry_run else "") + ", ".join(f"{count:,} {what}" for what, count in counts.items()))
-    if report.skipped:
-        show("Skipped: " + ", ".join(f"{reason} ({count:,})" for reason, count in report.skipped.items()))
-    if report.gone and not report.removed:
-        some = ", ".join(report.gone[:_GONE_SHOWN]) + (", ..." if len(report.gone) > _GONE_SHOWN else "")
-        show(f"Gone from the source: {counted(len(report.gone), 'document')} ({some}). --prune removes them.")
+    for reason, count in report.skipped.items():
+        files = [file for file, why in report.skipped_files.items() if why == reason]
+        show(f"Skipped {count:,}, {reason}: {_some(files)}")
+    if report.gone and not pruned:
+        gone = counted(len(report.gone), "document")
+        show(f"Gone from the source: {gone} ({_some(report.gone)}). --prune removes them.")
     if not any(counts.values()):
         note("No documents were found. Check the path and the file types.")
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")

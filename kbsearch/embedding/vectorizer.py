@@ -74,7 +74,8 @@ def is_same_model(probe: str, other: str) -> bool:
 
 def _load(name: str, *, trusted: bool) -> Callable[[list[str]], Any]:
     """A name that an index gave is not trusted with the caller's hub token."""
-    from kbsearch.embedding.onnx import DEFAULT_MODEL, OnnxEmbedder
+    from kbsearch.embedding.model_files import DEFAULT_MODEL
+    from kbsearch.embedding.onnx import OnnxEmbedder
 
     return OnnxEmbedder(DEFAULT_MODEL if name == BUILTIN else name, token=None if trusted else False)
 

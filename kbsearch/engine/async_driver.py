@@ -5,7 +5,7 @@ from collections.abc import AsyncIterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, cast
 
-from kbsearch.engine.steps import Compute, Flow, Join, Pause, Request, Spawn, Step, T
+from kbsearch.engine.steps import Cancel, Compute, Flow, Join, Pause, Request, Spawn, Step, T
 from kbsearch.engine.transports import AsyncClientTransport, Transport
 from kbsearch.processes import PerProcess
 
@@ -51,6 +51,8 @@ async def _perform(step: Step, transport: Transport | AsyncClientTransport, work
             return asyncio.create_task(run(flow, transport))
         case Join(task):
             return await asyncio.shield(task)
+        case Cancel(task):
+            return task.cancel()
 
 
 def from_worker_thread(items: AsyncIterable[T]) -> Iterator[T]:

@@ -5,8 +5,8 @@ Sync and async clients take the same calls, so `start` returns a response or an 
 
 from typing import Any, Protocol
 
-from kbsearch.engine.calls import error_type, unreachable
 from kbsearch.engine.inheritance import drop_inherited_connections
+from kbsearch.engine.refusals import error_type, unreachable
 from kbsearch.engine.steps import Reply, Request, decode
 from kbsearch.errors import EngineError
 

@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 
 import urllib3
 
-from kbsearch.engine.calls import unreachable
 from kbsearch.engine.logins import login_for
+from kbsearch.engine.refusals import unreachable
 from kbsearch.engine.steps import Reply, Request, decode, encode
 from kbsearch.errors import EngineError, InputError
 from kbsearch.models.cluster import Cluster

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from kbsearch.engine.calls import NO_REFRESH, call
+from kbsearch.engine.calls import call
+from kbsearch.engine.refusals import NO_REFRESH
 from kbsearch.engine.steps import Flow, Request
 from kbsearch.errors import EngineError
 
@@ -17,13 +18,17 @@ class Engine:
         return f"{'Elasticsearch' if self.is_elasticsearch else 'OpenSearch'} {self.version}".strip()
 
 
-def identify() -> Flow[Engine]:
-    # Where the root is closed, as to a user with rights on their own indices only, the product header tells.
+def identify(name: str) -> Flow[Engine]:
+    """`name` is a knowledge base that the user has rights on. It need not exist."""
     reply = yield from call(Request("GET", "/"), allow=[403, 404, 405])
     if reply.status == 404:
         raise EngineError(f"{NO_REFRESH} If it is neither, check the URL's path.")
     version = reply.body.get("version", {}) if reply.status == 200 else {}
     if version.get("build_flavor") == "serverless":
         return Engine(is_elasticsearch=True, version="serverless")
-    is_elasticsearch = "build_flavor" in version if version else reply.from_elasticsearch
-    return Engine(is_elasticsearch, version.get("number", ""))
+    if version:
+        return Engine("build_flavor" in version, version.get("number", ""))
+    # The root is closed to this user. Elasticsearch names itself in a header, but never on a refusal.
+    params = {"ignore_unavailable": "true", "filter_path": "none"}
+    allowed = yield from call(Request("GET", f"/{name}/_mapping", params=params), allow=[404])
+    return Engine(allowed.from_elasticsearch)

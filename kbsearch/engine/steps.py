@@ -6,7 +6,7 @@ the same flow serves every client.
 
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 from pydantic_core import from_json, to_json
 
@@ -65,13 +65,37 @@ class Join:
     task: Any
 
 
-Step: TypeAlias = Request | Pause | Compute | Spawn | Join
+@dataclass(frozen=True)
+class Cancel:
+    """End a spawned flow, by its next pause at the latest. Nothing waits for that."""
+
+    task: Any
+
+
+Step: TypeAlias = Request | Pause | Compute | Spawn | Join | Cancel
 Flow: TypeAlias = Generator[Step, Any, T]
 
 
 def compute(work: Callable[[], T]) -> Flow[T]:
     result: T = yield Compute(work)
     return result
+
+
+def relay(flow: Flow[T], perform: Callable[[Step], Flow[Any]]) -> Flow[T]:
+    """The flow, with each of its steps handed to `perform`, which may add steps of its own."""
+    try:
+        step = next(flow)
+        while True:
+            try:
+                result = yield from perform(step)
+            except GeneratorExit:
+                raise
+            except BaseException as error:
+                step = flow.throw(error)
+            else:
+                step = flow.send(result)
+    except StopIteration as finished:
+        return cast("T", finished.value)
 
 
 def encode(body: Json) -> bytes:

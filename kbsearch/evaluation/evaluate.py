@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kbsearch import catalog
 from kbsearch.catalog import Index
 from kbsearch.embedding.vectorizer import Vectorizer
+from kbsearch.engine.replication import Primary
 from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import needs_extra
 from kbsearch.evaluation.judged import Judgements, load_judgements
@@ -45,7 +46,7 @@ def evaluate(
     scores = measure(judgements, answers)
     expected = {query: [doc for doc, grade in grades.items() if grade > 0] for query, grades in judgements.items()}
     wanted = {doc_id for doc_ids in expected.values() for doc_id in doc_ids}
-    known = {row.doc_id for row in (yield from inventory.documents(name, "doc_id", wanted))}
+    known = {row.doc_id for row in (yield from inventory.documents(Primary(name), "doc_id", wanted))}
     times = sorted(found.milliseconds for found in answers.values())
     imperfect = sorted((query for query in scores if scores[query].ndcg < 1), key=scores.__getitem__)
     ndcg, mrr, recall = map(statistics.fmean, zip(*scores.values(), strict=True))

@@ -69,11 +69,11 @@ def _rows(path: Path) -> list[_Row]:
 
 
 def _json_rows(path: Path) -> Iterator[_Row]:
-    for number, line in jsonl.numbered_lines(path):
+    for line in jsonl.lines_in(path):
         try:
             yield {_plain(key): value for key, value in jsonl.parse_row(line).items()}
         except InputError as error:
-            raise InputError(f"Line {number}: {error}") from None
+            raise InputError(f"Line {line.number}: {error}") from None
 
 
 def _plain(name: str) -> str:

@@ -14,8 +14,9 @@ from kbsearch.engine.steps import Flow, Request, compute
 from kbsearch.errors import InputError, needs_extra
 from kbsearch.evaluation.evaluate import answer, measure
 from kbsearch.evaluation.judged import Judgements, load_judgements
+from kbsearch.indexing.copying import create_like, mirror
 from kbsearch.indexing.lock import Lock
-from kbsearch.indexing.rebuild import create_like, mirror, rebuild
+from kbsearch.indexing.rebuild import rebuild
 from kbsearch.indexing.state import open_state
 from kbsearch.models.evaluation import Judged, Tuning
 from kbsearch.models.settings import Settings, VectorModel
@@ -85,7 +86,7 @@ def tune(name: str, judged: Judged, apply: bool, vectorizer: Vectorizer, progres
         raise InputError(f"Tuning needs at least {MIN_QUERIES} judged queries, and got {len(judgements)}. Add more.")
     live = yield from catalog.require(name)
     lock = Lock((yield from open_state(name)), _LOCK_NAME, progress)
-    result = yield from lock.around(_on_scratch_copy(live, judgements, lock, vectorizer, progress))
+    result = yield from lock.around(_on_scratch_copy(live, judgements, vectorizer, progress))
     if apply and not result.is_noise:
         if (result.k1, result.b) == (live.settings.k1, live.settings.b):
             yield from catalog.configure(name, result.model_dump(include={"boosts", "fusion_k", "vector_share"}))
@@ -95,27 +96,22 @@ def tune(name: str, judged: Judged, apply: bool, vectorizer: Vectorizer, progres
     return result
 
 
-def _on_scratch_copy(
-    live: Index, judgements: Judgements, lock: Lock, vectorizer: Vectorizer, progress: OnProgress
-) -> Flow[Tuning]:
+def _on_scratch_copy(live: Index, judgements: Judgements, vectorizer: Vectorizer, progress: OnProgress) -> Flow[Tuning]:
     name = side_index(live.name, "tune")
     if name in (yield from catalog.own_indices(live.name)):  # Left by a run that was killed.
         yield from catalog.delete_index(name)
     scratch = yield from create_like(live, name, live.settings)
     try:
-        yield from mirror(live, scratch, lock, vectorizer, progress)
-        return (yield from _Tuner(scratch, judgements, lock, vectorizer, progress).cross_validate())
+        yield from mirror(live, scratch, vectorizer, progress)
+        return (yield from _Tuner(scratch, judgements, vectorizer, progress).cross_validate())
     finally:
         yield from catalog.delete_index(name)
 
 
 class _Tuner:
-    def __init__(
-        self, scratch: Index, judgements: Judgements, lock: Lock, vectorizer: Vectorizer, progress: OnProgress
-    ) -> None:
+    def __init__(self, scratch: Index, judgements: Judgements, vectorizer: Vectorizer, progress: OnProgress) -> None:
         self._scratch = scratch
         self._judgements = judgements
-        self._lock = lock
         self._progress = progress
         self._vectorizer = _Remembering(vectorizer)
         self._start = _Point.of(scratch.settings)
@@ -158,7 +154,6 @@ class _Tuner:
             yield from self._switch_to(point)
             answers = {}
             for query in self._judgements:
-                yield from self._lock.renew()
                 answers[query] = yield from answer(self._scratch, Search(query), self._vectorizer)
             self._tried[point] = {query: found.ndcg for query, found in measure(self._judgements, answers).items()}
             self._progress("Trying settings", len(self._tried), None)

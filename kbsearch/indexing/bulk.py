@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from kbsearch.catalog import Index
-from kbsearch.engine.calls import SLOW_WORK_SECONDS, backoff, call_patiently, error_for, error_reason, error_type
+from kbsearch.engine.calls import SLOW_WORK_SECONDS, backoff, call
+from kbsearch.engine.refusals import BUSY, error_for, error_reason, error_type
 from kbsearch.engine.steps import Flow, Join, Json, Reply, Request, Spawn, compute, ndjson
-from kbsearch.errors import KbsearchError
-from kbsearch.indexing.lock import Lock
+from kbsearch.errors import EngineError, KbsearchError
 from kbsearch.schema.records import Revision
 
 # Small hosted clusters accept 10 MB a request.
@@ -17,7 +17,6 @@ BATCH_BYTES = 2 * 2**20
 BATCH_ACTIONS = 5000
 IN_FLIGHT = 4
 
-_TRY_AGAIN = (429, 502, 503, 504)
 _NOTHING_WILL_SUCCEED = ("cluster_block_exception", "index_not_found_exception", "index_closed_exception")
 
 
@@ -31,18 +30,27 @@ def writing(record_id: str, record: Json) -> Action:
     return Action(record["doc_key"], ndjson({"index": {"_id": record_id}}, record))
 
 
-def deleting(revisions: Iterable[Revision]) -> Iterator[Action]:
-    for revision in revisions:
-        for record_id in revision.record_ids():
-            yield Action(revision.doc_key, ndjson({"delete": {"_id": record_id}}))
+def delete_revisions(index: Index, revisions: Iterable[Revision]) -> Flow[None]:
+    writer = Writer(index)
+    try:
+        yield from writer.send(
+            Action(revision.doc_key, ndjson({"delete": {"_id": record_id}}))
+            for revision in revisions
+            for record_id in revision.record_ids()
+        )
+        yield from writer.flush()
+    finally:
+        yield from writer.abandon()
+    if reasons := list(writer.failures.values()):
+        raise EngineError(f"Could not delete the old chunks of {len(reasons)} documents. {reasons[0]}")
 
 
 class Writer:
-    def __init__(self, index: Index, lock: Lock) -> None:
+    def __init__(self, index: Index) -> None:
         # The reason, by document key. Complete after `flush`.
         self.failures: dict[str, str] = {}
         self.index = index
-        self.lock = lock
+        self.batches_sent = 0
         self._batch: list[Action] = []
         self._batch_bytes = 0
         self._in_flight: deque[Any] = deque()
@@ -79,7 +87,7 @@ class Writer:
     def _dispatch(self) -> Flow[None]:
         if self._batch:
             yield from self._wait_until(IN_FLIGHT - 1)
-            yield from self.lock.renew()
+            self.batches_sent += 1
             batch, self._batch, self._batch_bytes = self._batch, [], 0
             self._in_flight.append((yield Spawn(_deliver(self.index, batch))))
 
@@ -92,7 +100,7 @@ def _deliver(index: Index, actions: list[Action]) -> Flow[dict[str, str]]:
     failures: dict[str, str] = {}
     pauses = backoff()
     while actions:
-        reply = yield from call_patiently(_request(index, actions), allow=[413])
+        reply = yield from call(_request(index, actions), allow=[413])
         if reply.status == 413:
             return failures | (yield from _deliver_halves(index, actions))
         pause = next(pauses, None)
@@ -100,7 +108,7 @@ def _deliver(index: Index, actions: list[Action]) -> Flow[dict[str, str]]:
         for action, outcome in _unsuccessful(actions, reply.body):
             if outcome["status"] in (401, 403) or error_type(outcome) in _NOTHING_WILL_SUCCEED:
                 raise error_for(Reply(outcome["status"], outcome))
-            if pause and outcome["status"] in _TRY_AGAIN:
+            if pause and outcome["status"] in BUSY:
                 rejected.append(action)
             else:
                 cause = f"HTTP {outcome['status']}: {error_reason(outcome)}"

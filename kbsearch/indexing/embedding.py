@@ -16,7 +16,6 @@ from kbsearch.schema import vectors
 # A record with its id.
 Record: TypeAlias = tuple[str, Json]
 
-# Few enough that the lock is renewed in good time, even with a slow model.
 _RECORDS_A_ROUND = 64
 
 
@@ -41,7 +40,6 @@ def send_records(records: Iterable[Record], writer: Writer, vectorizer: Vectoriz
         yield from writer.send(
             writing(record_id, vectors.with_vector(record, key, packed[key])) for record_id, record, key in ready
         )
-        yield from writer.lock.renew()
 
 
 def _stored(index: str, keys: set[str]) -> Flow[dict[str, str]]:

@@ -1,159 +1,145 @@
 """From what the caller gave to one sync for each source."""
 
-import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from functools import cache, cached_property
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from kbsearch import catalog
-from kbsearch.catalog import Index
 from kbsearch.embedding.vectorizer import Vectorizer
-from kbsearch.engine.steps import Flow, Json, compute
-from kbsearch.errors import InputError
-from kbsearch.indexing.lock import Lock
-from kbsearch.indexing.origins import Origin, Place, locate, remember
-from kbsearch.indexing.pruning import handle_gone
-from kbsearch.indexing.state import State, open_state, state_of
-from kbsearch.indexing.sync import Run, Sync
+from kbsearch.engine.steps import Flow, compute
+from kbsearch.errors import ConflictError, InputError
+from kbsearch.indexing.destinations import Destination, Live, Rehearsal
+from kbsearch.indexing.feeds import Content, Listing, read_files
+from kbsearch.indexing.places import Place, locate, require_harmless, taken_by
+from kbsearch.indexing.pruning import handle_gone, is_under
+from kbsearch.indexing.sources import ReadingOptions, Sources
+from kbsearch.indexing.state import state_of
 from kbsearch.models.reports import IngestReport
-from kbsearch.models.settings import Settings
 from kbsearch.progress import OnProgress, no_progress
-from kbsearch.reading.entries import Item, LeftOut, Unreadable, entries_of
+from kbsearch.reading.entries import Item, LeftOut
 from kbsearch.reading.files import FileReader
-from kbsearch.reading.paths import existing_paths
-from kbsearch.reading.walk import Selection, walk
+from kbsearch.reading.walk import walk
 from kbsearch.schema.names import check_source
 
 DEFAULT_SOURCE = "default"
 
-_Listing: TypeAlias = list[str | LeftOut | Unreadable]
-
 
 @dataclass(frozen=True)
-class Ingest:
+class IngestOptions:
     source: str | None = None
     prune: bool = False
     force: bool = False
     dry_run: bool = False
-    base_url: str | None = None
-    include: Sequence[str] = ()
-    exclude: Sequence[str] = ()
+    reading: ReadingOptions = field(default_factory=ReadingOptions)
     progress: OnProgress = no_progress
 
-    @cached_property
-    def selection(self) -> Selection:
-        return Selection(self.include, self.exclude)
 
-
-@dataclass(frozen=True)
-class _Job:
-    source: str
-    items: Iterable[Item]
-    # What was listed in full, so that anything else there is gone. See `handle_gone`.
-    paths: set[str] | None
-
-
-def ingest(name: str, content: Any, options: Ingest, vectorizer: Vectorizer) -> Flow[IngestReport]:
+def ingest(name: str, given: Any, options: IngestOptions, vectorizer: Vectorizer) -> Flow[IngestReport]:
     if options.source is not None:
         check_source(options.source)
-    paths = yield from compute(lambda: _paths_in(content))
-    if paths is None and options.prune and options.source is None:
+    content, run = Content(given), _Run(name, options, vectorizer)
+    exists = (yield from catalog.find(name)) is not None
+    # A generator may run its query when it is first drawn from. Its rows would go stale in the wait for the lock.
+    if (exists and content.is_lazy) or not (yield from compute(lambda: content.paths)):
+        if not exists and content.is_empty:
+            return IngestReport(notes=[f"There were no documents, so {name!r} was not created."])
+        if not exists:
+            _check_documents(content, options)
+        yield from run.documents(content)
+    if content.paths:
+        yield from run.files(content.paths, exists=exists)
+    return run.report
+
+
+def _check_documents(content: Content, options: IngestOptions) -> None:
+    content.require_documents()
+    if options.prune and options.source is None:
         raise InputError("Pruning an iterable needs source=, to say which documents it is the whole of.")
-    report, state = IngestReport(), state_of(name)
-    if not options.dry_run:
-        index = yield from catalog.create(name, {}, vectorizer)
-        state = yield from open_state(name)
-        if vectorizer.given and not index.settings.vectors:
-            report.notes.append(f"{name!r} has no vectors, so the embedder was not used. `rebuild` with it adds them.")
-    if paths is None:
-        items = _counted(entries_of(content), options.progress)
-        jobs = [_Job(options.source or DEFAULT_SOURCE, items, None if options.prune else set())]
-    else:
-        jobs = yield from _jobs_for(paths, state, options, report)
-    for job in jobs:
-        lock = Lock(state, job.source, options.progress)
-        flow = _sync(name, job, lock, report, options, vectorizer)
-        yield from flow if options.dry_run else lock.around(flow)
-        report.sources.append(job.source)
-    return report
 
 
-def _sync(
-    name: str, job: _Job, lock: Lock, report: IngestReport, options: Ingest, vectorizer: Vectorizer
-) -> Flow[None]:
-    # Looked up under the lock, since a rebuild may have ended while this run waited.
-    index = yield from (catalog.find(name) if options.dry_run else catalog.require(name))
-    run = Run(
-        index or Index(name, name, Settings()), job.source, lock, report, options.dry_run, vectorizer, bool(index)
-    )
-    sync = Sync(run)
-    yield from sync.write(job.items)
-    if sync.run.index_exists and job.paths != set():
-        yield from handle_gone(sync, job.paths, prune=options.prune, force=options.force)
+class _Run:
+    def __init__(self, name: str, options: IngestOptions, vectorizer: Vectorizer) -> None:
+        self.name, self.options = name, options
+        self.report = IngestReport()
+        self._to: Destination = Rehearsal(name) if options.dry_run else Live(name, vectorizer, options.progress)
 
+    def documents(self, content: Content) -> Flow[None]:
+        """Does nothing if the content turns out to be paths."""
+        source, prune = self.options.source or DEFAULT_SOURCE, self.options.prune
 
-def _paths_in(content: Any) -> list[Path] | None:
-    """None if the content is documents."""
-    given = [content] if isinstance(content, str | os.PathLike) else content
-    if not isinstance(given, Iterable) or isinstance(given, dict | bytes) or hasattr(given, "model_dump"):
-        raise InputError(f"Cannot ingest a {type(given).__name__}. Give paths, or a list of Documents or Chunks.")
-    if not (isinstance(given, Sequence) and given and all(isinstance(path, str | os.PathLike) for path in given)):
-        return None
-    return existing_paths(given)
+        def sync() -> Flow[None]:
+            if (yield from compute(lambda: content.paths)):
+                return
+            _check_documents(content, self.options)
+            yield from self._sync(source, content.documents(self.options.progress), None if prune else set())
 
+        return self._to.alone_in(source, sync())
 
-def _jobs_for(paths: list[Path], state: State, options: Ingest, report: IngestReport) -> Flow[list[_Job]]:
-    listings: dict[Place, _Listing] = {}
+    def files(self, paths: list[Path], *, exists: bool) -> Flow[None]:
+        """Every path is placed before any is written, so that a refusal changes nothing."""
+        known = yield from Sources.read(state_of(self.name))
+        places = yield from compute(lambda: self._placed(paths, known))
+        if not (exists or self.options.dry_run):
+            yield from compute(lambda: self._require_something(places))
+        for source in dict.fromkeys(place.source for place in places):
+            own = [place.path for place in places if place.source == source]
+            yield from self._to.alone_in(source, self._sync_files(source, own))
 
-    @cache  # Another writer may make `place_all` run again.
-    def listed(root: Path, under: str) -> _Listing:
-        return [*walk(root, under, options.selection)]
+    def _placed(self, paths: list[Path], known: Sources) -> list[Place]:
+        places = locate(paths, self.options.source, known.origins)
+        for place in places:
+            if place.origin and place.is_copy and self.options.source is None:
+                reading = known.options_for(place.source, self.options.reading)
+                if reading != known.options_for(place.source, ReadingOptions()):
+                    raise taken_by(place.origin, place.path)
+                require_harmless(place, reading.selection)
+        return places
 
-    def place_all(record: Json) -> None:
-        known = [Origin(**origin) for origin in record.get("origins", ())]
-        listings.clear()
-        for path in paths:
-            place = locate(path, options.source, known)
-            listings[place] = listed(place.root, place.under) if place.is_folder else [place.under]
-            known = remember(place, [file for file in listings[place] if isinstance(file, str)], known)
-        record["origins"] = [asdict(origin) for origin in known]
+    def _require_something(self, places: list[Place]) -> None:
+        skipped: Counter[str] = Counter()
+        selection = self.options.reading.selection
+        for place in places:
+            for found in walk(place.root, place.under, selection):
+                if isinstance(found, LeftOut):
+                    skipped[found.reason] += 1
+                elif not isinstance(found, str) or any(FileReader(place.root, None, selection).items(found)):
+                    return
+        reasons = f" (skipped: {', '.join(skipped)})" if skipped else ""
+        raise InputError(
+            f"No documents were found in {places[0].path}{reasons}, so {self.name!r} was not created. "
+            "Check the path and the file types."
+        )
 
-    if options.dry_run:
-        record = yield from state.read("origins")
-        yield from compute(lambda: place_all(record))
-    else:
-        yield from state.update("origins", place_all)
-    by_source: dict[str, dict[Place, _Listing]] = defaultdict(dict)
-    for place, listing in listings.items():
-        by_source[place.source][place] = listing
-        if place.moved_from and place.moved_from.root != str(place.root):
-            report.notes.append(f"{place.root} is the source {place.source!r}, last read at {place.moved_from.root}.")
-    return [
-        _Job(source, _read(places, options), {place.under for place in places}) for source, places in by_source.items()
-    ]
+    def _sync_files(self, source: str, paths: list[Path]) -> Flow[None]:
+        # Placed again, since another run may have taken the name while this one waited.
+        known = yield from Sources.read(state_of(self.name))
+        places = yield from compute(lambda: self._placed(paths, known))
+        if any(place.source != source for place in places):
+            raise ConflictError(f"Another run has just given {paths[0]} to another source. Say which with --source.")
+        reading = known.options_for(source, self.options.reading)
+        listings: dict[Place, Listing] = yield from compute(
+            lambda: {place: [*walk(place.root, place.under, reading.selection)] for place in places}
+        )
+        # A copy that was not named is not remembered, or it could overwrite the original once it had changed.
+        read = {
+            place: [found for found in listing if isinstance(found, str)]
+            for place, listing in listings.items()
+            if self.options.source or not place.is_copy
+        }
+        yield from self._to.remember(source, (yield from compute(lambda: known.origins_after(source, read))), reading)
+        read.clear()
+        moves = {place.root: place.origin.root for place in places if place.origin}
+        self.report.notes += [
+            f"{root} is the source {source!r}, last read at {old}." for root, old in moves.items() if old != str(root)
+        ]
+        items = read_files(listings, reading, self.options.progress)
+        yield from self._sync(source, items, {place.under for place in places})
 
-
-def _read(listings: dict[Place, _Listing], options: Ingest) -> Iterator[Item]:
-    total = sum(isinstance(found, str) for listing in listings.values() for found in listing)
-    done = 0
-    for place, listing in listings.items():
-        reader = FileReader(place.root, options.base_url, options.selection)
-        listing.reverse()
-        while listing:  # Emptied as it is read, since it can be most of the memory.
-            if not isinstance(found := listing.pop(), str):
-                yield found
-                continue
-            for item in reader.items(found):
-                options.progress("Indexing files", done, total)
-                yield item
-            done += 1
-    options.progress("Indexing files", done, total)
-
-
-def _counted(items: Iterable[Item], progress: OnProgress) -> Iterator[Item]:
-    for done, item in enumerate(items, 1):
-        progress("Indexing documents", done, None)
-        yield item
+    def _sync(self, source: str, items: Iterable[Item], paths: set[str] | None) -> Flow[None]:
+        """`paths` were listed in full, so anything else under them is gone. None is the whole source."""
+        sync = yield from self._to.open(source, self.report)
+        yield from sync.run(items, lambda file: self.options.source is not None or is_under(file, paths or ()))
+        yield from handle_gone(sync, paths, prune=self.options.prune, force=self.options.force)
+        self.report.sources.append(source)

@@ -4,15 +4,18 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Container
 from typing import NamedTuple, TypeAlias
 
-from kbsearch.engine.calls import search
+from kbsearch.engine.replication import Primary
 from kbsearch.engine.steps import Flow, Json
 from kbsearch.query.dsl import Query, all_of
 from kbsearch.schema.records import Revision
 
+# How many records each revision has. One is whole if that is its `chunk_count`.
+Revisions: TypeAlias = dict[Revision, int]
 # Some fields' values, and how many records have them.
 _Rows: TypeAlias = list[tuple[list[str], int]]
 
 _PAGE = 5000
+_RECORDS_A_PAGE = 1000
 
 
 class Stored(NamedTuple):
@@ -22,35 +25,31 @@ class Stored(NamedTuple):
     revision: Revision
 
 
-def revisions(index: str, query: Query) -> Flow[dict[Revision, int]]:
-    """How many records each revision has. It is whole if that is its `chunk_count`."""
+def revisions(index: Primary, query: Query) -> Flow[Revisions]:
     rows: _Rows = []
     yield from _scan(index, query, ["revision"], rows.extend)
     return {Revision.parse(revision): count for (revision,), count in rows}
 
 
-def revisions_by_document(index: str, keys: Collection[str]) -> Flow[dict[str, dict[Revision, int]]]:
-    found: dict[str, dict[Revision, int]] = defaultdict(dict)
+def revisions_by_document(index: Primary, keys: Collection[str]) -> Flow[dict[str, Revisions]]:
+    found: dict[str, Revisions] = defaultdict(dict)
     for revision, count in (yield from revisions(index, {"terms": {"doc_key": list(keys)}})).items():
         found[revision.doc_key][revision] = count
     return found
 
 
-def keys_besides(index: str, source: str, known: Container[str]) -> Flow[tuple[int, list[str]]]:
-    """How many documents the source has, and the keys of those that are not known."""
-    total = 0
+def keys_besides(index: Primary, source: str, known: Container[str]) -> Flow[list[str]]:
+    """The keys of the source's documents that are not known."""
     others: list[str] = []
 
     def take(rows: _Rows) -> None:
-        nonlocal total
-        total += len(rows)
         others.extend(key for (key,), _ in rows if key not in known)
 
     yield from _scan(index, all_of([{"term": {"source": source}}]), ["doc_key"], take)
-    return total, others
+    return others
 
 
-def documents(index: str, field: str, values: Collection[str]) -> Flow[list[Stored]]:
+def documents(index: Primary, field: str, values: Collection[str]) -> Flow[list[Stored]]:
     """One row for each revision whose `field` has one of the values."""
     rows: _Rows = []
     values = list(values)
@@ -60,13 +59,46 @@ def documents(index: str, field: str, values: Collection[str]) -> Flow[list[Stor
     return [Stored(key[0], key[1], key[2], Revision.parse(key[3])) for key, _ in rows]
 
 
-def _scan(index: str, query: Query, fields: list[str], take: Callable[[_Rows], None]) -> Flow[None]:
+def read_records(
+    index: Primary,
+    wanted: Collection[Revision],
+    take: Callable[[list[Json]], Flow[None]],
+    fields: list[str] | bool = True,
+) -> Flow[None]:
+    """Hands over the revisions' records as hits, a page at a time."""
+    body: Json = {
+        "query": {"terms": {"revision": [str(revision) for revision in wanted]}},
+        "size": _RECORDS_A_PAGE,
+        "sort": ["revision", "position"],
+        "track_total_hits": False,
+        "_source": fields,
+    }
+    while hits := (yield from index.search(body))["hits"]["hits"]:
+        yield from take(hits)
+        body["search_after"] = hits[-1]["sort"]
+
+
+def metadata_terms(index: Primary, wanted: Collection[Revision]) -> Flow[dict[Revision, set[frozenset[str]]]]:
+    """What filters see of each revision: the distinct sets of terms among its chunks."""
+    found: dict[Revision, set[frozenset[str]]] = defaultdict(set)
+
+    def take(hits: list[Json]) -> Flow[None]:
+        for record in (hit["_source"] for hit in hits):
+            found[Revision.parse(record["revision"])].add(frozenset(record.get("metadata_terms", ())))
+        yield from ()
+
+    if wanted:
+        yield from read_records(index, wanted, take, ["revision", "metadata_terms"])
+    return found
+
+
+def _scan(index: Primary, query: Query, fields: list[str], take: Callable[[_Rows], None]) -> Flow[None]:
     """Hands over a page at a time."""
     sources = [{field: {"terms": {"field": field, "missing_bucket": field == "file"}}} for field in fields]
     composite: Json = {"size": _PAGE, "sources": sources}
     body = {"size": 0, "track_total_hits": False, "query": query, "aggs": {"scan": {"composite": composite}}}
     while True:
-        page = (yield from search(index, body))["aggregations"]["scan"]
+        page = (yield from index.search(body))["aggregations"]["scan"]
         take([([bucket["key"][field] for field in fields], bucket["doc_count"]) for bucket in page["buckets"]])
         if len(page["buckets"]) < _PAGE:
             return

@@ -1,7 +1,7 @@
 """One writer at a time for each source, across machines.
 
-A holder shows that it lives by renewing before it writes. No clocks are compared: a waiter takes
-over a lock that it has itself seen stand still, and the old holder is refused at its next renewal.
+A holder shows that it lives by a heartbeat, which runs beside its work. No clocks are compared: a waiter
+takes over a lock that it has itself seen stand still, and the old holder's next request is refused.
 """
 
 import logging
@@ -10,11 +10,11 @@ import socket
 import time
 import uuid
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from kbsearch.engine.steps import Flow, Json, Pause, T
-from kbsearch.errors import ConflictError, KbsearchError
+from kbsearch.engine.steps import Cancel, Flow, Json, Pause, Request, Spawn, Step, T, relay
+from kbsearch.errors import ConflictError, EngineError, KbsearchError, NotFoundError
 from kbsearch.indexing.state import State
 from kbsearch.progress import OnProgress, no_progress
 
@@ -38,18 +38,40 @@ class Lock:
         self._first_seen: dict[tuple[str, int], float] = {}
 
     def around(self, flow: Flow[T]) -> Flow[T]:
+        """Run the flow with the lock held. The flow need not know of it."""
         _RUNNING_HERE.add(self._id)
         try:
             yield from self._acquire()
-            return (yield from flow)
+            heartbeat = yield Spawn(self._heartbeat())
+            try:
+                return (yield from relay(flow, self._while_held))
+            finally:
+                yield Cancel(heartbeat)
         finally:
             _RUNNING_HERE.discard(self._id)
-            with suppress(KbsearchError):  # One try is enough: a lock left behind is taken over in time.
-                yield from replace(self._state, patient=False).update("locks", lambda all_: all_.pop(self._id, None))
+            with suppress(KbsearchError):  # A lock that is left behind is taken over in time.
+                yield from self._state.update("locks", lambda holders: holders.pop(self._id, None), patient=False)
 
-    def renew(self) -> Flow[None]:
-        if time.monotonic() - self._renewed_at > RENEW_SECONDS:
-            yield from self._state.update("locks", self._beat)
+    def _heartbeat(self) -> Flow[None]:
+        with suppress(ConflictError, NotFoundError):  # The work learns of these by itself.
+            while True:
+                yield Pause(RENEW_SECONDS)
+                with suppress(EngineError):
+                    yield from self._renew()
+
+    def _while_held(self, step: Step) -> Flow[Any]:
+        """A process that was suspended wakes with its heartbeat overdue, and must not write before it knows."""
+        if isinstance(step, Spawn):
+            step = Spawn(relay(step.flow, self._while_held))
+        elif isinstance(step, Request) and abs(time.time() - self._renewed_at) > ABANDONED_SECONDS / 3:
+            yield from self._renew()
+        return (yield step)
+
+    def _renew(self) -> Flow[None]:
+        # By the wall clock, since the monotonic one stops while a laptop sleeps.
+        began = time.time()
+        yield from self._state.update("locks", self._beat)
+        self._renewed_at = began
 
     def _acquire(self) -> Flow[None]:
         deadline = time.monotonic() + WAIT_SECONDS
@@ -72,14 +94,13 @@ class Lock:
                 del holders[holder_id]
         me = {"host": socket.gethostname(), "pid": os.getpid(), "pid_space": _pid_space()}
         holders[self._id] = {**me, "source": self._source, "beat": 0}
-        self._renewed_at = time.monotonic()
+        self._renewed_at = time.time()
         return None
 
     def _beat(self, holders: Json) -> None:
         if self._id not in holders:
             raise ConflictError("This run stalled, and another took over its source. Run it again.")
         holders[self._id]["beat"] += 1
-        self._renewed_at = time.monotonic()
 
     def _is_abandoned(self, holder_id: str, holder: Json) -> bool:
         if holder["pid_space"] and holder["pid_space"] == _pid_space():

@@ -41,6 +41,8 @@ class IngestReport(Model):
     gone: list[str] = Field(default_factory=list)
     # Files and folders left out, counted by reason.
     skipped: dict[str, int] = Field(default_factory=dict)
+    # The reason for each of them, by its path in its source.
+    skipped_files: dict[str, str] = Field(default_factory=dict)
     sources: list[str] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
     # Filled only in a dry run.

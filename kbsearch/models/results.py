@@ -1,14 +1,27 @@
 """What searching returns."""
 
 import html
+import re
 from collections.abc import Iterator
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
-from pydantic import ConfigDict, Field, computed_field
+from pydantic import AfterValidator, ConfigDict, Field, computed_field
 
 from kbsearch.models.base import Model
 
 Mode: TypeAlias = Literal["keyword", "hybrid", "vector"]
+
+# Browsers pass over control characters and spaces when they read a scheme.
+_IGNORED_IN_LINKS = dict.fromkeys(range(0x21))
+_RUNS_CODE = re.compile(r"(?:javascript|vbscript|data):", re.IGNORECASE)
+
+
+def _unless_it_runs_code(url: str | None) -> str | None:
+    return None if url and _RUNS_CODE.match(url.translate(_IGNORED_IN_LINKS)) else url
+
+
+# It comes from a document, and apps put it in their pages.
+Link: TypeAlias = Annotated[str | None, AfterValidator(_unless_it_runs_code)]
 
 
 class ScorePart(Model):
@@ -29,7 +42,7 @@ class Hit(Model):
     title: str
     section_heading: str
     text: str
-    url: str | None
+    url: Link
     metadata: dict[str, Any]
     score: float
     partial: bool
@@ -78,4 +91,4 @@ class Suggestion(Model):
     title: str
     doc_id: str
     source: str
-    url: str | None
+    url: Link

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from kbsearch.errors import InputError
 from kbsearch.models.base import Model, first_problem
@@ -17,6 +17,8 @@ DEFAULT_BOOSTS: Mapping[SearchedField, float] = {"text": 1.0, "title": 1.0, "sec
 class VectorModel(Model):
     """The model that made an index's vectors. Never an address or a credential."""
 
+    model_config = ConfigDict(extra="allow")
+
     name: str
     is_on_hub: bool
     dimensions: int
@@ -26,6 +28,9 @@ class VectorModel(Model):
 
 
 class Settings(Model):
+    # A setting that a newer client stored is kept as it is, so that clients can be upgraded one by one.
+    model_config = ConfigDict(extra="allow")
+
     language: str = "english"
     k1: float = Field(default=1.2, ge=0, le=10)
     b: float = Field(default=0.75, ge=0, le=1)
@@ -45,17 +50,29 @@ class Settings(Model):
     def _fill_in_boosts(cls, boosts: dict[SearchedField, float]) -> dict[SearchedField, float]:
         return {**DEFAULT_BOOSTS, **boosts}
 
-    def changed(self, changes: Mapping[str, Any]) -> "Settings":
-        values = self.model_dump()
-        if changes.get("language", self.language) != self.language:
-            values["stop_words"] = None
-        values |= changes
-        if isinstance(values["boosts"], Mapping):
-            values["boosts"] = {**self.boosts, **values["boosts"]}
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "Settings":
+        """Settings from values that may be wrong, or unknown to this release."""
         try:
-            return Settings.model_validate(values)
+            return cls.model_validate(values)
         except ValidationError as error:
             raise InputError(f"Bad setting {first_problem(error)}.") from None
+
+    def given(self) -> dict[str, Any]:
+        """The settings that someone chose. The others follow the defaults."""
+        return self.model_dump(exclude_unset=True)
+
+    def changed(self, changes: Mapping[str, Any]) -> "Settings":
+        """A copy with these changes. A boost that they do not name stays as it is."""
+        if unknown := changes.keys() - Settings.model_fields.keys():
+            raise InputError(f"There is no setting {min(unknown)!r}. Choose from {', '.join(Options.__annotations__)}.")
+        values = self.given()
+        if changes.get("language", self.language) != self.language:
+            values.pop("stop_words", None)
+        values |= changes
+        if isinstance(values.get("boosts"), Mapping):
+            values["boosts"] = {**self.boosts, **values["boosts"]}
+        return Settings.of(values)
 
 
 class LiveOptions(TypedDict, total=False):

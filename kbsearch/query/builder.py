@@ -10,6 +10,7 @@ from kbsearch.query.clauses import AppClauses, Clauses, TemplateClauses
 from kbsearch.query.dsl import Query, any_of, best_of, boosted, multi_match, preferring
 from kbsearch.query.terms import Kind, Term, split_terms
 from kbsearch.query.vocabulary import Vocabulary, most_telling
+from kbsearch.schema.values import as_list
 
 Require: TypeAlias = Literal["rule", "any"]
 Fields: TypeAlias = Mapping[str, float] | Sequence[str]
@@ -39,19 +40,20 @@ def build_query(
     One or two terms must all match, and half of more; `require="any"` needs one. Stop words, which are
     the language's unless given, are not terms: they must cover what the fields' analyzers drop.
     """
-    settings = Settings(language=language, stop_words=None if stop_words is None else list(stop_words))
+    settings = Settings.of({"language": language, "stop_words": None if stop_words is None else as_list(stop_words)})
     clauses = template_clauses(settings) if fields is None else AppClauses(_boosts(fields))
-    return compose(Vocabulary(settings).terms(split_terms(text)), clauses, require)
+    return compose(text, Vocabulary(settings), clauses, require)
 
 
 def template_clauses(settings: Settings) -> TemplateClauses:
     return TemplateClauses({str(name): boost for name, boost in settings.boosts.items()})
 
 
-def compose(terms: list[Term], clauses: Clauses, require: Require) -> Query:
+def compose(text: str, vocabulary: Vocabulary, clauses: Clauses, require: Require) -> Query:
     if require not in ("rule", "any"):
         raise InputError(f"Unknown require={require!r}. Use 'rule' or 'any'.")
-    terms, spare = within_budget(terms, clauses, CLAUSE_BUDGET, uses=2)
+    typed = split_terms(text)
+    terms, spare = within_budget(vocabulary.terms(typed), clauses, CLAUSE_BUDGET, uses=2)
     if not terms:
         return {"match_none": {}}
     # Long words are the likeliest to be mistyped, and have the fewest neighbours.
@@ -60,7 +62,12 @@ def compose(terms: list[Term], clauses: Clauses, require: Require) -> Query:
     fuzzy = words[: min(MAX_FUZZY_WORDS, affordable)]
     should = [_term_clause(term, clauses, fuzzy=term in fuzzy, among=len(terms)) for term in terms]
     # Wrapped, because the clients' Search objects merge an outer bool with their own and cannot read percentages.
-    return {"bool": {"must": [any_of(should, minimum_should_match=1 if require == "any" else rule(len(terms)))]}}
+    query = {"must": [any_of(should, minimum_should_match=1 if require == "any" else rule(len(terms)))]}
+    spare -= len(fuzzy) * MAX_EXPANSIONS * len(clauses.unstemmed_fields)
+    for term in vocabulary.doubtful_stop_words(typed):
+        if term not in terms and (spare := spare - clauses.cost(term)) >= 0:
+            query.setdefault("should", []).append(clauses.typed(term))
+    return {"bool": query}
 
 
 def rule(term_count: int) -> str:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime
 from typing import Any, TypeAlias
 
 from kbsearch.errors import InputError
 from kbsearch.query.dsl import Query, any_of
 from kbsearch.schema import metadata
+from kbsearch.schema.values import as_list, as_plain, as_text, is_many
 
 Filters: TypeAlias = Mapping[str, Any]
 
@@ -25,7 +25,7 @@ def filter_clauses(filters: Filters | None) -> list[Query]:
         return []
     if not isinstance(filters, Mapping) or len(filters) > MAX_FILTERS:
         raise InputError(f"Filters must be a dict of at most {MAX_FILTERS} keys, such as {{'team': 'billing'}}.")
-    return [_clause(str(key), condition) for key, condition in filters.items()]
+    return [_clause(as_text(key), condition) for key, condition in filters.items()]
 
 
 def parse_conditions(conditions: Iterable[str]) -> dict[str, Any]:
@@ -36,8 +36,13 @@ def parse_conditions(conditions: Iterable[str]) -> dict[str, Any]:
         if not (found := re.fullmatch(r"([^<>=]+)(>=|<=|[<>=])(.*)", condition, re.DOTALL)):
             raise InputError(f"Bad filter {condition!r}. Write KEY=VALUE, or KEY>=N for a range.")
         key, operator, value = map(str.strip, found.groups())
+        # Read as a key that ends in ! or a value that starts with =, these would quietly match nothing.
+        if not key or key.endswith(("!", "~", "^", "*")) or found[3].startswith("="):
+            raise InputError(f"Bad filter {condition!r}. The operators are =, >, >=, < and <=.")
         if operator == "=":
             choices.setdefault(key, []).append(value)
+        elif _BOUNDS[operator] in ranges.get(key, {}):
+            raise InputError(f"{key!r} has two {operator} bounds. Give one of them.")
         else:
             ranges.setdefault(key, {})[_BOUNDS[operator]] = value
     if both := choices.keys() & ranges.keys():
@@ -52,11 +57,11 @@ def _under_path(path: str) -> Query:
 
 
 def _clause(key: str, condition: Any) -> Query:
+    if key.startswith("$") and key not in (SOURCE, PATH):
+        raise InputError(f"There is no filter {key!r}. The keys that start with $ are {SOURCE} and {PATH}.")
     if isinstance(condition, Mapping) and key not in (SOURCE, PATH):
-        return _range(key, condition)
-    choices = list(condition) if isinstance(condition, list | tuple | set | frozenset) else [condition]
-    if any(choice is None or isinstance(choice, Mapping | list | tuple | set) for choice in choices):
-        raise InputError(f"The filter on {key!r} has None or a nested value. Give a value, or a list of them.")
+        return _range(key, {name: _value(key, bound) for name, bound in condition.items()})
+    choices = [_value(key, choice) for choice in as_list(condition, MAX_CHOICES)]
     if len(choices) > (limit := MAX_PATHS if key == PATH else MAX_CHOICES):
         raise InputError(f"The filter on {key!r} has over {limit:,} values. Use fewer.")
     if key == PATH:
@@ -64,6 +69,16 @@ def _clause(key: str, condition: Any) -> Query:
     if key == SOURCE:
         return {"terms": {"source": [str(source) for source in choices]}}
     return {"terms": {"metadata_terms": [metadata.equal_term(key, choice) for choice in choices]}}
+
+
+def _value(key: str, given: Any) -> str | float:
+    try:
+        value = None if is_many(given) else as_plain(given)
+    except InputError as error:
+        raise InputError(f"Bad filter on {key!r}. {error}") from None
+    if not isinstance(value, str | int | float):
+        raise InputError(f"The filter on {key!r} has None, NaN or a nested value. Give a value, or a list of them.")
+    return value
 
 
 def _range(key: str, bounds: Mapping[str, Any]) -> Query:
@@ -86,7 +101,6 @@ def _range(key: str, bounds: Mapping[str, Any]) -> Query:
 
 def _end_of_day(value: Any) -> Any:
     """A date with no time stands for that whole day."""
-    is_day = isinstance(value, date) and not isinstance(value, datetime)
-    if is_day or (isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value)):
+    if isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value):
         return f"{value}T23:59:59.999999"
     return value

@@ -9,15 +9,16 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from kbsearch.query.terms import PART, Kind, Term
+from kbsearch.query.terms import MAX_TOKEN, PART, Kind, Term
 from kbsearch.schema.languages import fold, stemmer_for
 
 SNIPPET_SIZE = 200
 _LEAD_IN = 40
 _MAX_SCANNED = 50_000
 _TABLE_RULE = re.compile(r"^\|(?: --- \|)+$", re.MULTILINE)
-_REST_OF_WORD = re.compile(r"[^\W_]*")
-_REST_OF_HUMP = re.compile(r"[a-z]*")
+# Bounded, since a word can start at each character of a long run.
+_REST_OF_WORD = re.compile(rf"[^\W_]{{0,{MAX_TOKEN}}}")
+_REST_OF_HUMP = re.compile(rf"[a-z]{{0,{MAX_TOKEN}}}")
 _GAP = re.compile(r"[\W_]{0,4}")
 _VERSION_MARK = re.compile(r"^v(?=\d+\.\d)")
 _FIRST_CJK_CHARACTER = "\u1100"
@@ -65,8 +66,8 @@ class Highlighter:
             return _Wanted(at, _VERSION_MARK.sub("", typed))
         words = PART.findall(typed)
         stems = [self._stem(word) for word in words]
-        # A stem's last letter may differ: city, cities.
-        opening = words[0][: max(len(stems[0]) - 1, min(len(stems[0]), 2))]
+        # A stem's last letter may differ: city, cities. The stem of `s` is empty.
+        opening = words[0][: max(len(stems[0]) - 1, min(len(stems[0]), 2), 1)]
         return _Wanted(at, opening, stems, typed[: typed.index(words[0])])
 
     def _matches(self, text: str) -> list[Match]:

@@ -63,15 +63,21 @@ _KATAKANA = regex.compile(r"\p{Katakana}")
 _LANGUAGE_LETTERS = ("c", "C", "f", "F")
 
 
+def as_query(text: object) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"The query is a {type(text).__name__}. Give the words to search for as text.")
+    return text
+
+
 def require_text(text: str) -> str:
-    if not text.strip():
+    if not as_query(text).strip():
         raise InputError("The query is empty. Give the words to search for.")
     return text
 
 
 def split_terms(text: str) -> list[Term]:
     """Every term in order, stop words included."""
-    text = unicodedata.normalize("NFC", text[:MAX_TEXT])
+    text = unicodedata.normalize("NFC", as_query(text)[:MAX_TEXT])
     terms: list[Term] = []
     for at, stretch in enumerate(_QUOTATION.split(text)):
         found = [term for token in _TOKEN.finditer(stretch) for term in _terms_of(token)]

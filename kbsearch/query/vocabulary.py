@@ -7,7 +7,7 @@ from dataclasses import replace
 from kbsearch.errors import InputError
 from kbsearch.models.settings import Settings
 from kbsearch.query.terms import Kind, Term, humps, is_grammar, split_terms
-from kbsearch.schema.languages import fold, stemmer_for, usual_stop_words
+from kbsearch.schema.languages import fold, language_named, stemmer_for, usual_stop_words
 
 MAX_TERMS = 64
 MAX_RULE_ENTRIES = 20
@@ -20,6 +20,7 @@ class Vocabulary:
         self.language = settings.language
         usual = usual_stop_words(settings.language)
         self._stop_words = frozenset(map(fold, usual if settings.stop_words is None else settings.stop_words))
+        self._stop_list_is_broad = settings.stop_words is None and language_named(settings.language).code != "en"
         self._synonyms: dict[_Key, list[Term]] = defaultdict(list)
         stem = stemmer_for(self.language)
         for rule in settings.synonyms:
@@ -38,6 +39,10 @@ class Vocabulary:
         for term in meaningful:
             distinct.setdefault(fold(term.text), term)
         return most_telling(list(distinct.values()), MAX_TERMS)
+
+    def doubtful_stop_words(self, typed: Sequence[Term]) -> list[Term]:
+        """A list that no engine has narrowed has real words too, such as Zeit. They can rank, if not be required."""
+        return [term for term in dict.fromkeys(typed) if self._stop_list_is_broad and self._is_stop_word(term)]
 
     def _is_stop_word(self, term: Term) -> bool:
         if term.kind is Kind.QUOTATION or term.text == "C":

@@ -6,15 +6,24 @@ from itertools import chain
 from typing import TypeAlias
 from urllib.parse import quote
 
+from pydantic_core import to_json
+
+from kbsearch.errors import InputError
 from kbsearch.models.content import Chunk
 from kbsearch.reading.page import Block, Code, Heading, Page, Prose, Table
+from kbsearch.schema import metadata
 
 # Part of every fingerprint. Raise it whenever a reader or the chunker gives other chunks for the same input.
-CHUNKER_VERSION = 1
+CHUNKER_VERSION = 2
 # A code block or table row is kept whole up to this many characters.
 MAX_UNSPLIT = 30_000
 # Titles, headings and column headers are repeated in many chunks, so each is cut to this.
 MAX_LABEL = 300
+# Each chunk has a copy of its page's metadata, keywords and link. The copies may add up to this much,
+# and beyond that to so many times the text.
+MAX_COPIED_BYTES = 10 * 2**20
+MAX_COPIED_RATIO = 20
+_MAX_ANCHOR = 1000
 
 # Some text, and the column headers that it stands under.
 _Piece: TypeAlias = tuple[str, Sequence[str]]
@@ -32,16 +41,24 @@ def chunk_page(page: Page, *, doc_id: str, url: str | None, size: int, fallback_
     """At least one chunk, so that even an empty page can be found by its title."""
     title = (page.title or _title_from(page.blocks) or fallback_title)[:MAX_LABEL]
     chunks = []
+    copied = metadata.size_of(page.metadata) + len(to_json([title, page.keywords, url, doc_id]))
+    room = MAX_COPIED_BYTES + copied
     for section in _sections(page.blocks):
-        headings = [heading.text for heading in section.trail]
+        headings = [above.text for above in section.trail]
+        heading = headings[-1] if headings else ""
         link = _link(url, section.trail[-1].anchor if section.trail else None)
         for text, columns in _pack(_pieces(section.blocks, size), size, "\n\n"):
+            if (room := room - copied + MAX_COPIED_RATIO * (len(text) + len(heading))) < 0:
+                raise InputError(
+                    f"Its metadata and keywords take {copied:,} bytes, which is too much to store with each of its "
+                    "many chunks. Keep long values, such as its HTML, out of the metadata."
+                )
             chunks.append(
                 Chunk(
                     doc_id=doc_id,
                     text=text,
                     title=title,
-                    section_heading=headings[-1] if headings else "",
+                    section_heading=heading,
                     search_terms=[*filter(None, dict.fromkeys((title, *headings, *columns, *page.keywords)))],
                     url=link,
                     metadata=page.metadata,
@@ -58,7 +75,9 @@ def _title_from(blocks: list[Block]) -> str | None:
 
 def _link(url: str | None, anchor: str | None) -> str | None:
     # A link that already has a fragment may be a route, which an anchor would break.
-    return f"{url}#{quote(anchor, safe=':/@=')}" if url and anchor and "#" not in url else url
+    if url and anchor and "#" not in url and len(anchor) <= _MAX_ANCHOR:
+        return f"{url}#{quote(anchor, safe=':/@=')}"
+    return url
 
 
 def _sections(blocks: list[Block]) -> Iterator[_Section]:

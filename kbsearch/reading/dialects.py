@@ -1,22 +1,28 @@
-"""Turn what site generators add to Markdown into plain CommonMark. Code is left as it is."""
+"""Turn what site generators add to Markdown into plain CommonMark. Code is left as it is.
+
+Each pattern must take time in step with the text. So no two of its parts may match the same characters,
+and a part that can fail far away must stop at the pattern's next opening. scripts/fuzz.py checks this.
+"""
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeAlias
+
+from kbsearch.reading.comments import without_comments
+from kbsearch.reading.exclusions import EXCLUDE_PARENT
+from kbsearch.reading.fences import CODE_SPAN, split_at_fences
 
 _Rule: TypeAlias = tuple[tuple[str, ...], re.Pattern[str], str | Callable[[re.Match[str]], str]]
 
-_FENCE = re.compile(r"^([ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?)(`{3,}(?=[^`\n]*$)|~{3,}).*", re.MULTILINE)
-_CODE_SPAN = r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)"
 _LABEL = re.compile(r"""\b(?:title|label|caption|summary)=(["'])(.*?)\1""")
 _BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}"
-_JSX_TAG = rf"""</?[A-Z][\w.]*(?:\s(?:[^<>{{}}"']|"[^"]*"|'[^']*'|{_BRACES}){{0,1000}})?/?>"""
+_JSX_TAG = rf"""</?[A-Z][\w.]*(?:\s(?:[^<>{{}}"']|"[^"]*"|'[^']*'|{_BRACES}){{0,1000}}|/)?>"""
 
 
 def _rule(hints: str, pattern: str, replacement: str | Callable[[re.Match[str]], str]) -> _Rule:
     """A rewrite outside code spans, tried only on text that holds one of the hints."""
-    return tuple(hints.split()), re.compile(f"{pattern}|{_CODE_SPAN}", re.MULTILINE), replacement
+    return tuple(hints.split()), re.compile(f"{pattern}|{CODE_SPAN}", re.MULTILINE), replacement
 
 
 def _label(tag: re.Match[str]) -> str:
@@ -29,11 +35,11 @@ def _own_paragraph(tag: re.Match[str]) -> str:
     return f"\n{_label(tag).strip()}\n"
 
 
+_EXCLUSION_RULES = [_rule("data-search-exclude", r"\{(?=[^{}\n]*data-search-exclude)[^{}\n]*\}", EXCLUDE_PARENT)]
 _TAG_RULES = [
-    _rule("{%", r"\{%-?\s*comment\s*-?%\}(?s:(?!\{%-?\s*comment).)*?\{%-?\s*endcomment\s*-?%\}", ""),
     _rule("{{< {{%", r"\{\{[<%][^{}]{0,1000}[>%]\}\}", _label),
     _rule("{%", r"\{%(?:[^%]|(?<!\{)%(?!\})){0,1000}%\}", _label),
-    _rule("{{", r"\{\{-?\s*(?:(?:site|page|include|layout)\.|[^{}|\n]{1,200}\|\s*\w+_url)[^{}]{0,200}\}\}", ""),
+    _rule("{{", r"\{\{-?(?:\s*(?:site|page|include|layout)\.|[^{}|\n]{1,200}\|\s*\w{1,40}_url)[^{}]{0,200}\}\}", ""),
     _rule("{:", r"^(?P<heading>#.*)\n(?:\{:[^#}\n]*\}\n)?\{:[^#}\n]*(?P<id>#[\w-]+).*", r"\g<heading> {\g<id>}"),
     _rule("{:toc}", r"^.*\n\{:toc\}", ""),
     _rule("{:", r"\{:(?![ \t]*#)[^{}\n]{1,200}\}", ""),
@@ -41,13 +47,12 @@ _TAG_RULES = [
 _RULES = [
     _rule(":::", r"^[ \t]*:{3,}[ \t]*\{?[\w-]*\}?[ \t]*\[?(?P<title>[^\]{\n]*).*", r"\n\g<title>\n"),
     _rule("[TOC] [toc]]", r"^(?:\[TOC\]|\[\[toc\]\])$", ""),
-    _rule('markdown="', r'^[ \t]*<\w+ [^<>\n]*markdown="[^<>\n]*>[ \t]*$', r"\g<0>\n"),
+    _rule('markdown="', r'^[ \t]*<\w+ (?=[^<>\n]*markdown=")[^<>\n]*>[ \t]*$', r"\g<0>\n"),
     _rule("</summary>", r"</summary>[ \t]*$", r"\g<0>\n"),
 ]
 _MDX_RULES = [
-    _rule("import", r"""^import\s(?:[^'"`.]{0,2000}?\sfrom\s+)?['"][^'"\n]+['"];?[ \t]*$""", ""),
+    _rule("import", r"""^import\s(?:(?:(?!\nimport)[^'"`.]){0,2000}?\sfrom\s+)?['"][^'"\n]+['"];?[ \t]*$""", ""),
     _rule("export", r"^export\s+(?:const|default|function|let|var|\{)(?:.+\n?)+", ""),
-    _rule("{/*", r"\{/\*(?s:(?!\{/\*).)*?\*/\}", ""),
     _rule("<", rf"^[ \t]*(?:{_JSX_TAG}[ \t]*)+$", _own_paragraph),
     _rule("<", _JSX_TAG, _label),
     _rule("{", r"""\{(['"]) \1\}""", " "),
@@ -60,7 +65,7 @@ _TEMPLATE_TAG = re.compile(r"\{[%{:]")
 _LIQUID_RAW = re.compile(r"\{%-?\s*(?:end)?raw\s*-?%\}")
 _HIGHLIGHT = re.compile(r"^[ \t]*\{(?:%-?|\{<)\s*(?:end|/\s*)?highlight\b.*[%>]\}\}?[ \t]*$", re.MULTILINE)
 _ADMONITION = re.compile(
-    r"""^(?P<indent>[ ]*)(?:(?:!!!|\?\?\?\+?)[ ]+[\w -]+?|===\+?(?=[ ]+"))(?:[ ]*"(?P<title>.*)")?[ ]*\n"""
+    r"""^(?P<indent>[ ]*)(?:(?:!!!|\?\?\?\+?) [\w -]+|===\+? +(?="))(?:"(?P<title>.*)" *)?\n"""
     r"(?P<body>(?:(?P=indent)(?:[ ]{4}|\t).*\n?|[ \t]*\n)*)",
     re.MULTILINE,
 )
@@ -73,15 +78,18 @@ def to_commonmark(text: str, *, mdx: bool) -> str:
         text = _HIGHLIGHT.sub("````", _LIQUID_RAW.sub("", text))
     # Docusaurus reads .md files as MDX too.
     if not mdx and "import " in text:
-        mdx = any(_IMPORTS_COMPONENT.search(part) for part, is_code in _split_at_fences(text) if not is_code)
+        mdx = any(_IMPORTS_COMPONENT.search(part) for part, is_code in split_at_fences(text) if not is_code)
+    text = without_comments(text, mdx=mdx)
     if "!!! " in text or "???" in text or '=== "' in text:
         text = _unwrap_admonitions(text)
-    rules = [rule for rule in _TAG_RULES * has_tags + _RULES + _MDX_RULES * mdx if _applies(rule, text)]
+    rules = [
+        rule for rule in _EXCLUSION_RULES + _TAG_RULES * has_tags + _RULES + _MDX_RULES * mdx if _applies(rule, text)
+    ]
     if not rules:
         return text
     return "".join(
         (textwrap.dedent(part) if mdx else part) if is_code else _rewrite(part, rules)
-        for part, is_code in _split_at_fences(text)
+        for part, is_code in split_at_fences(text)
     )
 
 
@@ -111,7 +119,7 @@ def _unwrap_admonitions(text: str, depth: int = 0) -> str:
     """MkDocs indents the body of a note or a tab, which CommonMark would take for code."""
     code_spans = []
     position = 0
-    for part, is_code in _split_at_fences(text):
+    for part, is_code in split_at_fences(text):
         if is_code:
             code_spans.append(range(position, position + len(part)))
         position += len(part)
@@ -126,17 +134,3 @@ def _unwrap_admonitions(text: str, depth: int = 0) -> str:
 
     code_spans.reverse()
     return _ADMONITION.sub(unwrap, text)
-
-
-def _split_at_fences(text: str) -> Iterator[tuple[str, bool]]:
-    """The text in order, each part with whether it is a fenced code block."""
-    start = 0
-    opener = None
-    for fence in _FENCE.finditer(text):
-        if opener is None:
-            yield text[start : fence.start()], False
-            start, opener = fence.start(), fence[2]
-        elif fence[2].startswith(opener) and fence[0].rstrip().endswith(fence[2]):
-            yield text[start : fence.end()], True
-            start, opener = fence.end(), None
-    yield text[start:], opener is not None

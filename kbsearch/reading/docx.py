@@ -8,6 +8,7 @@ from zipfile import ZipFile
 import mammoth
 
 from kbsearch.reading.archives import checked_archive
+from kbsearch.reading.docx_hidden import hidden_styles, remove_hidden_runs
 from kbsearch.reading.html import read_fragment
 from kbsearch.reading.page import Block, Heading, Page, Table
 from kbsearch.reading.tables import to_table
@@ -17,27 +18,33 @@ _STYLES = "word/styles.xml"
 
 def read_docx(data: bytes) -> Page:
     converted = mammoth.convert_to_html(
-        _with_lean_styles(checked_archive(data)),
+        _only_what_is_read(checked_archive(data)),
         style_map="p[style-name='Title'] => h1:fresh",
         convert_image=lambda image: [],
     )
     page = Page([])
-    for block in read_fragment(unicodedata.normalize("NFC", converted.value)):
+    for block in read_fragment(unicodedata.normalize("NFC", converted.value)).blocks:
         page.blocks.append(_adjusted(block, page))
     return page
 
 
-def _with_lean_styles(original: io.BytesIO) -> io.BytesIO:
-    """Styles for tables, and those not yet in use, never change the text. Reading them can take most of the time."""
+def _only_what_is_read(original: io.BytesIO) -> io.BytesIO:
+    """The file without its pictures and its hidden text."""
     lean = io.BytesIO()
     with ZipFile(original) as source, ZipFile(lean, "w") as target:
-        for name in dict.fromkeys(source.namelist()):
+        names = dict.fromkeys(source.namelist())
+        styles = ElementTree.fromstring(source.read(_STYLES) if _STYLES in names else "<styles/>")
+        hidden = hidden_styles(styles)
+        for name in names:
             part = b"" if name.startswith("word/media/") else source.read(name)
             if name == _STYLES:
-                styles = ElementTree.fromstring(part)
+                # Styles for tables, and those not yet in use, never change the text and can take most of the time.
                 kind = styles.tag.removesuffix("styles") + "type"
                 styles[:] = [style for style in styles.iterfind("{*}style") if style.get(kind) != "table"]
                 part = ElementTree.tostring(styles)
+            elif name.endswith(".xml") and b"wordprocessingml" in part and (hidden or b"vanish" in part):
+                remove_hidden_runs(root := ElementTree.fromstring(part), hidden)
+                part = ElementTree.tostring(root)
             target.writestr(name, part)
     return lean
 

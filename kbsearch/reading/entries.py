@@ -4,9 +4,9 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from kbsearch.errors import InputError, KbsearchError
 from kbsearch.models.content import Chunk, Document
@@ -14,10 +14,13 @@ from kbsearch.models.settings import DEFAULT_CHUNK_SIZE, Settings
 from kbsearch.reading.chunker import chunk_page
 from kbsearch.reading.formats import read_markup
 from kbsearch.reading.page import one_line
-from kbsearch.schema.metadata import to_plain
+from kbsearch.schema.metadata import terms_for, to_plain
 from kbsearch.schema.records import digest
 
 _CHUNKS_IN_MEMORY = 16 * 2**20
+
+# What filters see of a document: the distinct sets of terms among its chunks. Empty if it cannot be told.
+MetadataTerms: TypeAlias = set[frozenset[str]]
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Entry:
     size: int
     # Given the chunk size, returns the chunks, or the reason why the page is to be left out.
     chunks: Callable[[int], "list[Chunk] | LeftOut"]
+    # For when that fails: the metadata of its chunks as far as it can be read, or None if nothing at all can be.
+    metadata: Callable[[], list[dict[str, Any]] | None]
     file: str | None = None
 
 
@@ -36,10 +41,15 @@ class Unreadable:
     reason: str
     # A file or a folder. What the index has from it is kept.
     file: str | None = None
+    # Those of the version that failed. None if nothing of it could be read, so that it may not have changed at all.
+    metadata_terms: MetadataTerms | None = None
+    # What the report calls it, if not by its id.
+    shown_as: str | None = None
 
 
 @dataclass(frozen=True)
 class LeftOut:
+    file: str
     reason: str
 
 
@@ -55,8 +65,22 @@ def chunk_document(document: Document, *, size: int = DEFAULT_CHUNK_SIZE) -> lis
 def _chunks_of(document: Document, size: int) -> list[Chunk]:
     page = read_markup(document.text, document.format)
     page.title = document.title or page.title
-    page.metadata = to_plain({**page.metadata, **document.metadata})
+    # Never the front matter's: whoever wrote the text must not decide who may read it.
+    page.metadata = to_plain(document.metadata)
     return chunk_page(page, doc_id=document.id, url=document.url, size=size)
+
+
+def terms_of(metadata: Iterable[dict[str, Any]]) -> MetadataTerms:
+    try:
+        return {frozenset(terms_for(to_plain(of_chunk))) for of_chunk in metadata}
+    except ValueError:
+        return set()
+
+
+def require_document(item: object) -> Document | Chunk:
+    if not isinstance(item, Document | Chunk):
+        raise InputError(f"Cannot ingest a {type(item).__name__}. Give paths, or Documents and Chunks.")
+    return item
 
 
 def reason_for(error: Exception) -> str:
@@ -72,8 +96,9 @@ def entry_for(document: Document, file: str | None = None) -> Entry | Unreadable
         document = document.model_copy(update={"metadata": to_plain(document.metadata)})
         content = to_json(document)
     except ValueError as error:
-        return Unreadable(document.id, reason_for(error), file)
-    return Entry(document.id, digest(content), len(content), partial(_chunks_of, document), file)
+        return Unreadable(document.id, reason_for(error), file, terms_of([document.metadata]))
+    metadata = [document.metadata].copy
+    return Entry(document.id, digest(content), len(content), partial(_chunks_of, document), metadata, file)
 
 
 def entries_of(content: Iterable[Document | Chunk]) -> Iterator[Item]:
@@ -81,27 +106,31 @@ def entries_of(content: Iterable[Document | Chunk]) -> Iterator[Item]:
     with tempfile.SpooledTemporaryFile(_CHUNKS_IN_MEMORY) as spool:
         offsets: dict[str, list[int]] = {}
         broken: dict[str, str] = {}
-        for item in content:
+        for item in map(require_document, content):
             if isinstance(item, Document):
                 yield entry_for(item)
-            elif isinstance(item, Chunk):
+            else:
                 offsets.setdefault(item.doc_id, []).append(spool.tell())
                 try:
                     spool.write(to_json({**vars(item), "metadata": to_plain(item.metadata)}) + b"\n")
                 except ValueError as error:
                     broken[item.doc_id] = reason_for(error)
-            else:
-                raise InputError(f"Cannot ingest a {type(item).__name__}. Give paths, or Documents and Chunks.")
         for doc_id, starts in offsets.items():
             if doc_id in broken:
-                yield Unreadable(doc_id, broken[doc_id])
+                yield Unreadable(doc_id, broken[doc_id], metadata_terms=set())
                 continue
             rows = []
             for start in starts:
                 spool.seek(start)
                 rows.append(spool.readline())
-            yield Entry(doc_id, digest(*rows), sum(map(len, rows)), partial(_ready_chunks, rows))
+            yield Entry(
+                doc_id, digest(*rows), sum(map(len, rows)), partial(_ready_chunks, rows), partial(_metadata_in, rows)
+            )
 
 
 def _ready_chunks(rows: list[bytes], size: int) -> list[Chunk]:
     return [Chunk.model_validate_json(row) for row in rows]
+
+
+def _metadata_in(rows: list[bytes]) -> list[dict[str, Any]]:
+    return [from_json(row)["metadata"] for row in rows]

@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from kbsearch.errors import InputError
 from kbsearch.models.content import Chunk
 from kbsearch.reading import jsonl
 from kbsearch.reading.chunker import chunk_page
 from kbsearch.reading.entries import Entry, Item, LeftOut, Unreadable, reason_for
-from kbsearch.reading.formats import ROWS, format_of, read_file, suffixes
+from kbsearch.reading.formats import ROWS, format_of, front_matter_of, read_file, suffixes
 from kbsearch.reading.links import link_to
+from kbsearch.reading.visibility import hidden_as, may_expire
 from kbsearch.reading.walk import Selection
 from kbsearch.schema.metadata import to_plain
 from kbsearch.schema.records import digest
@@ -41,8 +43,16 @@ class FileReader:
             yield Unreadable(file, reason_for(error), file)
             return
         asked_for = self.selection.names(path.name)
-        fingerprint = digest(data, self.base_url or "", str(asked_for))
-        yield Entry(file, fingerprint, len(data), partial(_chunks, file, format, data, self.base_url, asked_for), file)
+        # Time alone can hide a page, and must then change its fingerprint.
+        expired = may_expire(data) and hidden_as(front_matter_of(data, format) or {})
+        fingerprint = digest(data, self.base_url or "", f"{asked_for}{expired or ''}")
+        chunks = partial(_chunks, file, format, data, self.base_url, asked_for)
+        yield Entry(file, fingerprint, len(data), chunks, partial(_metadata, format, data), file)
+
+
+def _metadata(format: str, data: bytes) -> list[dict[str, Any]] | None:
+    fields = front_matter_of(data, format)
+    return None if fields is None else [fields]
 
 
 def _chunks(
@@ -50,7 +60,7 @@ def _chunks(
 ) -> list[Chunk] | LeftOut:
     page = read_file(data, format)
     if page.unlisted_as and not asked_for:
-        return LeftOut(page.unlisted_as)
+        return LeftOut(file, page.unlisted_as)
     names = [name for name in posixpath.splitext(file)[0].split("/") if name.lower() not in ("index", "_index")]
     page.keywords += names
     page.metadata = to_plain(page.metadata)

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from kbsearch.errors import needs_extra
+from kbsearch.errors import InputError, needs_extra
 from kbsearch.reading.page import Page
 from kbsearch.reading.text import decode, normalize
 
@@ -16,7 +16,7 @@ _FORMAT_BY_SUFFIX = {
     **dict.fromkeys(("jsonl", "ndjson"), ROWS),
     **{suffix: suffix for suffix in ("mdx", "rst", "csv", "tsv", "xlsx", "docx", "pdf")},
 }
-_MODULES = {"mdx": "markdown", "csv": "tables", "tsv": "tables", "xlsx": "workbook"}
+_MODULES = {"mdx": "markdown", "markdown_file": "markdown", "csv": "tables", "tsv": "tables", "xlsx": "workbook"}
 _BINARY = ("xlsx", "docx", "pdf")
 
 
@@ -30,9 +30,19 @@ def suffixes() -> str:
 
 def read_file(data: bytes, format: str) -> Page:
     if format not in _BINARY:
-        return read_markup(decode(data), format)
+        return read_markup(decode(data), "markdown_file" if format == "markdown" else format)
     with needs_extra("documents", f"Reading {format.upper()}"):
         return _read(data, format)
+
+
+def front_matter_of(data: bytes, format: str) -> dict[str, Any] | None:
+    """As much of a file's metadata as can be read, or None if it has no place for any or is no text."""
+    from kbsearch.reading.markdown import readable_metadata
+
+    try:
+        return readable_metadata(normalize(decode(data))) if format in ("markdown", "mdx") else None
+    except InputError:
+        return None
 
 
 def read_markup(text: str, format: str) -> Page:

@@ -6,6 +6,7 @@ from collections import Counter
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbsearch.errors import InputError
+from kbsearch.reading.exclusions import apply_exclusions
 from kbsearch.reading.page import Block, Code, Heading, Page, Prose, Table, one_line
 
 MAX_NESTING = 500
@@ -41,7 +42,7 @@ def read_html(markup: str) -> Page:
     """Read a whole web page, leaving out the site around its content."""
     tree = _parse(markup)
     title = tree.css_first("head > title")
-    page = Page([], unlisted_as=_unlisted_as(tree))
+    page = Page([], unlisted_as=apply_exclusions(tree, markup))
     for selector in _CONTENT:
         if len(found := tree.css(selector)) == 1:
             content = found[0]
@@ -56,9 +57,11 @@ def read_html(markup: str) -> Page:
     return page
 
 
-def read_fragment(markup: str) -> list[Block]:
+def read_fragment(markup: str) -> Page:
     """Read HTML that is all content."""
-    return _blocks(_body(_parse(f"<!doctype html><body>{markup}")))
+    tree = _parse(f"<!doctype html><body>{markup}")
+    unlisted_as = apply_exclusions(tree, markup)
+    return Page(_blocks(_body(tree)), unlisted_as=unlisted_as)
 
 
 def _parse(markup: str) -> LexborHTMLParser:
@@ -78,14 +81,6 @@ def _body(tree: LexborHTMLParser) -> LexborNode:
     if tree.body is None:
         raise InputError("The page is a frameset, with no text of its own. Ingest the pages in its frames.")
     return tree.body
-
-
-def _unlisted_as(tree: LexborHTMLParser) -> str | None:
-    if tree.css_first('meta[name="robots" i][content*="noindex" i]'):
-        return "marked noindex"
-    if tree.css_first('head > meta[http-equiv="refresh" i][content^="0"][content*="url" i]'):
-        return "redirect"
-    return None
 
 
 def _remove(root: LexborNode, selector: str) -> None:

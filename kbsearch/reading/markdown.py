@@ -9,9 +9,10 @@ from typing import Any
 import pyromark
 
 from kbsearch.reading.dialects import to_commonmark
-from kbsearch.reading.front_matter import split_front_matter
+from kbsearch.reading.front_matter import salvage_front_matter, split_front_matter, split_json_front_matter
 from kbsearch.reading.html import read_fragment
 from kbsearch.reading.page import Block, Heading, Page, Prose, one_line
+from kbsearch.reading.visibility import hidden_as
 
 _PARSER = pyromark.Markdown(
     options=pyromark.Options.ENABLE_TABLES
@@ -26,21 +27,40 @@ _NEEDS_NO_END_TAG = (
 )
 _UNUSUAL_TAG = re.compile(rf"<(?!(?i:{_NEEDS_NO_END_TAG})[\s/>])([A-Za-z][\w:.-]*)(?:[\s/][^<>]*)?>")
 _END_TAG = re.compile(r"</([A-Za-z][\w:.-]*)")
-_EXPLICIT_ANCHOR = re.compile(r"\{:?\s*#([^\s{}]+)[^{}]*\}$")
+_EXPLICIT_ANCHOR = re.compile(r"\{:?\s*#([^\s{}]+)(?:\s[^{}]*)?\}$")
 
 
-def read_markdown(text: str, *, mdx: bool = False) -> Page:
-    fields, body = split_front_matter(text)
+def read_markdown(text: str) -> Page:
+    return _read(*split_front_matter(text), mdx=False)
+
+
+def read_markdown_file(text: str) -> Page:
+    """Only a file has JSON front matter. An app's text may well open with some JSON."""
+    fields, body = split_json_front_matter(text)
+    return _read(fields, body, mdx=False) if fields else read_markdown(text)
+
+
+def read_mdx(text: str) -> Page:
+    return _read(*split_front_matter(text), mdx=True)
+
+
+def readable_metadata(text: str) -> dict[str, Any]:
+    """Of a page that cannot be read as a whole."""
+    return _metadata_in(salvage_front_matter(text))
+
+
+def _read(fields: dict[str, Any], body: str, *, mdx: bool) -> Page:
     markup = _PARSER.html(body := to_commonmark(body, mdx=mdx))
     if "<!--" in body or _UNUSUAL_TAG.search(body):
         markup = _keep_placeholders(markup)
-    page = Page(list(_with_anchors(read_fragment(markup))))
+    page = read_fragment(markup)
+    page.blocks = list(_with_anchors(page.blocks))
     _apply_front_matter(page, fields)
     return page
 
 
-def read_mdx(text: str) -> Page:
-    return read_markdown(text, mdx=True)
+def _metadata_in(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if key.lower() != "title"}
 
 
 def _keep_placeholders(markup: str) -> str:
@@ -73,7 +93,7 @@ def _with_anchors(blocks: list[Block]) -> Iterator[Block]:
 
 def _apply_front_matter(page: Page, fields: dict[str, Any]) -> None:
     known = {key.lower(): value for key, value in fields.items()}
-    page.metadata = {key: value for key, value in fields.items() if key.lower() != "title"}
+    page.metadata = _metadata_in(fields)
     if isinstance(title := known.get("title"), str | int | float):
         page.title = _plain(str(title))
     if isinstance(description := known.get("description"), str) and (description := _plain(description)):
@@ -82,8 +102,7 @@ def _apply_front_matter(page: Page, fields: dict[str, Any]) -> None:
     for listed in (known.get("keywords"), known.get("tags")):
         words = listed if isinstance(listed, list) else [listed]
         page.keywords += [word for word in words if isinstance(word, str)]
-    if str(known.get("draft")).lower() in ("true", "yes") or str(known.get("published")).lower() in ("false", "no"):
-        page.unlisted_as = "draft"
+    page.unlisted_as = hidden_as(fields) or page.unlisted_as
 
 
 def _plain(text: str) -> str:

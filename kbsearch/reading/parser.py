@@ -1,16 +1,20 @@
 """From an entry to the records of its revision."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from kbsearch.reading.chunker import CHUNKER_VERSION
-from kbsearch.reading.entries import Entry, LeftOut, Unreadable, reason_for
+from kbsearch.reading.entries import Entry, LeftOut, MetadataTerms, Unreadable, reason_for, terms_of
 from kbsearch.schema.records import Revision, digest, doc_key, to_records
 
 
 class Parsed(NamedTuple):
     revision: Revision
     records: list[dict[str, Any]]
+
+    def metadata_terms(self) -> MetadataTerms:
+        return {frozenset(terms) for terms, _ in groupby(record["metadata_terms"] for record in self.records)}
 
 
 @dataclass(frozen=True)
@@ -30,4 +34,5 @@ class Parser:
             revision = Revision(doc_key(self.source, entry.id), self.fingerprint(entry), len(chunks))
             return Parsed(revision, to_records(chunks, revision, source=self.source, file=entry.file))
         except Exception as error:  # Parsers raise all sorts, and one bad file must not stop the others.
-            return Unreadable(entry.id, reason_for(error), entry.file)
+            metadata = entry.metadata()
+            return Unreadable(entry.id, reason_for(error), entry.file, None if metadata is None else terms_of(metadata))

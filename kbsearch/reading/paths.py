@@ -7,10 +7,13 @@ from pathlib import Path
 from kbsearch.errors import InputError
 
 
-def existing_paths(given: Iterable[str | os.PathLike[str]]) -> list[Path]:
+def existing_paths(given: Iterable[object]) -> list[Path]:
     """Absolute, and without those inside another, which would only be read twice."""
     paths: dict[Path, None] = {}
-    for name in (os.fspath(path) for path in given):
+    for item in given:
+        if not isinstance(item, str | os.PathLike):
+            raise InputError(f"A {type(item).__name__} is no path. Give paths alone, or Documents and Chunks alone.")
+        name = os.fspath(item)
         if not os.path.exists(name):  # noqa: PTH110 - Path.exists raises on some bad names.
             raise InputError(f"There is no file or folder at {name[:300]!r}. Check the path.")
         path = Path(name)

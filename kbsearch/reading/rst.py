@@ -9,6 +9,8 @@ from docutils.core import publish_parts
 
 from kbsearch.reading.html import read_fragment
 from kbsearch.reading.page import Page
+from kbsearch.reading.rst_limits import BoundedParser
+from kbsearch.reading.visibility import EXCLUDED
 
 _SETTINGS = {
     "_disable_config": True,
@@ -26,7 +28,8 @@ _DIRECTIVE = re.compile(
     r"^(?P<indent> *)\.\. +(?P<name>[\w:-]+?)::(?P<arguments>.*)(?:\n(?P=indent) +:[\w-]+:(?: .*)?)*$", re.MULTILINE
 )
 _ROLE = re.compile(r"(?<![\w`:]):[\w:.+-]{1,50}:`[~!]?(?P<text>[^`<]{1,500})(?:<[^`>]*>)?`")
-_FILE_FLAGS = re.compile(r"^:(?:orphan|tocdepth|nosearch|nocomments):.*$", re.MULTILINE)
+_FILE_FLAGS = re.compile(r"^:(?:orphan|tocdepth|no-?search|nocomments):.*$", re.MULTILINE)
+_ASKS_FOR_NO_SEARCH = re.compile(r"^(?::no-?search:|\.\. meta::\n(?: +:.*\n)*? +:robots:.*noindex)", re.MULTILINE)
 _CODE = ("code", "code-block", "sourcecode", "doctest", "testcode", "parsed-literal", "math")
 _TABLES = ("table", "list-table", "csv-table")
 _NOT_TEXT = re.compile(
@@ -35,9 +38,11 @@ _NOT_TEXT = re.compile(
 
 
 def read_rst(text: str) -> Page:
+    is_hidden = _ASKS_FOR_NO_SEARCH.search(text)
     text = _DIRECTIVE.sub(_plain_directive, _FILE_FLAGS.sub("", text))
     text = _ROLE.sub(lambda role: f"``{role['text'].strip()}``", text)
-    return Page(read_fragment(publish_parts(text, writer="html5", settings_overrides=_SETTINGS)["body"]))
+    parts = publish_parts(text, parser=BoundedParser(), writer="html5", settings_overrides=_SETTINGS)
+    return Page(read_fragment(parts["body"]).blocks, unlisted_as=EXCLUDED if is_hidden else None)
 
 
 def _plain_directive(found: re.Match[str]) -> str:

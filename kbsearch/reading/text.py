@@ -10,7 +10,13 @@ from kbsearch.reading.page import Page, Prose
 
 
 def decode(data: bytes) -> str:
-    text = UnicodeDammit(data, user_encodings=["utf-8"]).unicode_markup or ""
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        # Taking a few damaged bytes for another encoding would garble every other letter beyond ASCII.
+        text = data.decode(errors="replace")
+        if len(text) - len(text.encode("ascii", "ignore")) < 3 * text.count("\ufffd"):
+            text = UnicodeDammit(data).unicode_markup or ""
     if "\0" in text:
         raise InputError("It holds binary data, not text. Save it as UTF-8, or exclude it.")
     return text

@@ -4,17 +4,15 @@ import os
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TypeAlias
 
 from pathspec import GitIgnoreSpec
 
 from kbsearch.errors import InputError
 from kbsearch.reading.entries import LeftOut, Unreadable, reason_for
 from kbsearch.reading.formats import format_of
+from kbsearch.reading.gitignore import Ignores
 
 MAX_DEPTH = 100
-
-_Ignores: TypeAlias = list[tuple[str, GitIgnoreSpec]]
 
 _DEPENDENCIES = ("node_modules", "site-packages", "__pycache__")
 _SPHINX_EXTRAS = ("_sources", "_static", "_modules", "genindex.html", "py-modindex.html", "search.html")
@@ -46,10 +44,16 @@ class Selection:
 
 
 def walk(root: Path, under: str, selection: Selection) -> Iterator[str | LeftOut | Unreadable]:
-    """The files to read, as POSIX paths from `root`, and what was passed over."""
+    """The files to read, as POSIX paths from `root`, and what was passed over. `under` may itself be a file."""
+    if os.path.isdir(root / under):  # noqa: PTH112 - Path.is_dir raises where it may not look.
+        return _walk_folder(root, under, selection)
+    return iter([LeftOut(under, "excluded") if selection.rejects(under, is_folder=False) else under])
+
+
+def _walk_folder(root: Path, under: str, selection: Selection) -> Iterator[str | LeftOut | Unreadable]:
     start = root / under
     try:
-        folders = [(str(start), f"{under}/" if under else "", _inherited_ignores(root, start))]
+        folders = [(start, f"{under}/" if under else "", Ignores.above(start, root))]
     except OSError as error:
         yield Unreadable(under or ".", reason_for(error), under)
         return
@@ -60,7 +64,7 @@ def walk(root: Path, under: str, selection: Selection) -> Iterator[str | LeftOut
             if prefix.count("/") > MAX_DEPTH:
                 raise InputError(f"Folders are nested over {MAX_DEPTH} deep. Flatten or exclude them.")
             children = sorted(os.scandir(folder), key=lambda child: child.name)
-            ignores = ignores + _ignores_in(Path(folder))
+            ignores = ignores.with_rules_of(folder)
         except (OSError, InputError) as error:
             yield Unreadable(prefix or ".", reason_for(error), prefix.rstrip("/"))
             continue
@@ -68,14 +72,14 @@ def walk(root: Path, under: str, selection: Selection) -> Iterator[str | LeftOut
         for child in children:
             path, is_folder = prefix + child.name, _is_folder(child)
             if selection.rejects(path, is_folder=is_folder):
-                yield LeftOut("excluded")
+                yield LeftOut(path, "excluded")
             elif not selection.names(child.name) and (reason := _unwanted(child, is_folder, root, ignores, extras)):
-                yield LeftOut(reason)
+                yield LeftOut(path, reason)
             elif not is_folder:
-                yield path if format_of(child.name) else LeftOut("unsupported type")
-            elif (real := Path(child).resolve()) not in visited:
+                yield path if format_of(child.name) else LeftOut(path, "unsupported type")
+            elif (real := (folder / child.name).resolve()) not in visited:
                 visited.add(real)
-                folders.append((child.path, f"{path}/", _within(child.path, ignores)))
+                folders.append((folder / child.name, f"{path}/", ignores.inside(child.name)))
 
 
 def _is_folder(child: "os.DirEntry[str]") -> bool:
@@ -86,7 +90,7 @@ def _is_folder(child: "os.DirEntry[str]") -> bool:
 
 
 def _unwanted(
-    child: "os.DirEntry[str]", is_folder: bool, root: Path, ignores: _Ignores, extras: list[str]
+    child: "os.DirEntry[str]", is_folder: bool, root: Path, ignores: Ignores, extras: list[str]
 ) -> str | None:
     if child.name.startswith((".", "~$")):
         return "hidden"
@@ -94,7 +98,7 @@ def _unwanted(
         return "dependencies"
     if child.name in extras or child.name == "404.html":
         return "not a page of the site"
-    if _is_ignored(child.path + "/" * is_folder, ignores):
+    if ignores.cover(child.name, is_folder=is_folder):
         return "ignored by .gitignore"
     if child.is_symlink():
         if not Path(os.path.realpath(child)).is_relative_to(root):
@@ -102,36 +106,3 @@ def _unwanted(
         if is_folder:
             return "link to a folder"
     return None
-
-
-def _ignores_in(folder: Path) -> _Ignores:
-    if not (rules := folder / ".gitignore").is_file():
-        return []
-    lines = rules.read_text("utf-8-sig", "replace").splitlines()
-    return [(f"{folder}/", GitIgnoreSpec.from_lines(line for line in lines if _is_pattern(line)))]
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a pattern that it cannot parse."""
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
-
-
-def _inherited_ignores(root: Path, start: Path) -> _Ignores:
-    top = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), root)
-    above = [folder for folder in reversed(start.parents) if folder.is_relative_to(top)]
-    ignores = [rules for folder in above for rules in _ignores_in(folder)]
-    return _within(str(start), ignores)
-
-
-def _within(folder: str, ignores: _Ignores) -> _Ignores:
-    """An ignored folder is entered only when asked for, as a built site often is. Then all of it is meant."""
-    return [] if _is_ignored(f"{folder}/", ignores) else ignores
-
-
-def _is_ignored(path: str, ignores: _Ignores) -> bool:
-    verdicts = (rules.check_file(path.removeprefix(folder)).include for folder, rules in reversed(ignores))
-    return next((verdict for verdict in verdicts if verdict is not None), False)

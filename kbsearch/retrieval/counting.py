@@ -2,38 +2,50 @@
 
 from collections.abc import Sequence
 
-from kbsearch.engine.steps import Json
+from kbsearch.engine.steps import Flow, Json
 from kbsearch.query.dsl import Query, all_of
+from kbsearch.retrieval.scope import Scope
 from kbsearch.schema.metadata import equal_prefix
 
 MAX_FACETS = 20
 FACET_VALUES = 100
-# Like the engines' own totals, a count with no facets stops here.
-_CHUNKS_COUNTED = 10_000
 _DOCUMENTS = {"documents": {"cardinality": {"field": "doc_key", "precision_threshold": 3000}}}
+# Kept for every value of a key, so it must be small. It only picks which values are counted well.
+_ROUGH_DOCUMENTS = {"roughly": {"cardinality": {"field": "doc_key", "precision_threshold": 20}}}
 
 
-def count_body(matches: Query, facets: Sequence[str]) -> Json:
-    body: Json = {"query": all_of([matches]), "size": 0, "aggs": dict(_DOCUMENTS)}
-    for at, key in enumerate(facets):
-        values = {"field": "metadata_terms", "include": _literal(equal_prefix(key)) + ".*", "size": FACET_VALUES}
-        body["aggs"][str(at)] = {"terms": values, "aggs": _DOCUMENTS}
-    if not facets:
-        body["terminate_after"] = _CHUNKS_COUNTED
-    return body
+def count_body(matches: Query, facets: Sequence[str], *, per_document: bool) -> Json:
+    aggs: Json = {str(at): {"terms": _values_of(key), "aggs": _DOCUMENTS} for at, key in enumerate(facets)}
+    aggs |= _DOCUMENTS if per_document else {}
+    return {"query": all_of([matches]), "size": 0, "track_total_hits": not per_document, "aggs": aggs}
 
 
 def total_in(response: Json, *, per_document: bool) -> int:
     return int(response["aggregations"]["documents"]["value"] if per_document else response["hits"]["total"]["value"])
 
 
-def facets_in(response: Json, facets: Sequence[str]) -> dict[str, dict[str, int]]:
+def facets_in(response: Json, facets: Sequence[str], matches: Query, scope: Scope) -> Flow[dict[str, dict[str, int]]]:
+    """The engine first picks the values with the most chunks. If that leaves some out, it picks again by documents."""
+    found = {str(at): response["aggregations"][str(at)] for at in range(len(facets))}
+    by_documents = {"size": 3 * FACET_VALUES, "order": {"roughly": "desc"}, "collect_mode": "breadth_first"}
+    if again := {
+        at: {"terms": _values_of(facets[int(at)]) | by_documents, "aggs": _DOCUMENTS | _ROUGH_DOCUMENTS}
+        for at, values in found.items()
+        if values["sum_other_doc_count"]
+    }:
+        (response,) = yield from scope.search({"query": all_of([matches]), "size": 0, "aggs": again})
+        found |= response["aggregations"]
     counts = {}
     for at, key in enumerate(facets):
-        buckets = response["aggregations"][str(at)]["buckets"]
-        values = [(b["key"].removeprefix(equal_prefix(key)), b["documents"]["value"]) for b in buckets]
-        counts[key] = dict(sorted(values, key=lambda pair: (-pair[1], pair[0])))
+        values = [
+            (b["key"].removeprefix(equal_prefix(key)), b["documents"]["value"]) for b in found[str(at)]["buckets"]
+        ]
+        counts[key] = dict(sorted(values, key=lambda pair: (-pair[1], pair[0]))[:FACET_VALUES])
     return counts
+
+
+def _values_of(key: str) -> Json:
+    return {"field": "metadata_terms", "include": _literal(equal_prefix(key)) + ".*", "size": FACET_VALUES}
 
 
 def _literal(text: str) -> str:

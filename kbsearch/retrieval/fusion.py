@@ -10,6 +10,8 @@ from kbsearch.query.scoring import EXACT_BONUS
 
 # Less than any fused score, for keyword hits that are too deep to be fused.
 _TAIL_SCORE = 1e-4
+# Each leg gives at least this many documents, even where a long one has all of its best chunks.
+FUSED_DOCUMENTS = 20
 
 
 class Ranked(NamedTuple):
@@ -26,11 +28,13 @@ class Fusion(NamedTuple):
     k: float
     keyword_weight: float
     vector_weight: float
+    # The engine's scores tell how many chunks of the whole index have a word, which a view must not reveal.
+    hides_scores: bool = False
 
     @classmethod
-    def for_mode(cls, mode: str, settings: Settings) -> "Fusion":
-        share = settings.vector_share if mode == "hybrid" else 1
-        return cls(settings.fusion_k, 1 - share, share)
+    def for_mode(cls, mode: str, settings: Settings, *, hides_scores: bool = False) -> "Fusion":
+        share = {"keyword": 0, "hybrid": settings.vector_share, "vector": 1}[mode]
+        return cls(settings.fusion_k, 1 - share, share, hides_scores)
 
     def fuse(self, keyword: Sequence[Ranked], vector: Sequence[Ranked]) -> list[Ranked]:
         """Each rare identifier that a hit holds adds 1, which is more than the legs can."""
@@ -38,7 +42,7 @@ class Fusion(NamedTuple):
         for hit in keyword:
             identifiers = hit.score // EXACT_BONUS
             near = fused.get(hit.unit)
-            if hit.in_head:
+            if hit.in_head or (hit.keyword_rank or 0) <= FUSED_DOCUMENTS:
                 vector_rank = near.vector_rank if near else None
                 score = identifiers + self.keyword_part(hit.keyword_rank) + self.vector_part(vector_rank)
                 fused[hit.unit] = hit._replace(score=max(score, identifiers + _TAIL_SCORE), vector_rank=vector_rank)
@@ -57,10 +61,21 @@ class Fusion(NamedTuple):
         """The terms share the keyword leg's part in proportion to their own scores."""
         identifiers, by_meaning = hit.score // 1, self.vector_part(hit.vector_rank)
         terms = [part for part in keyword_parts if part.field] if hit.keyword_rank else []
-        scale = (hit.score - identifiers - by_meaning) / (sum(part.contribution for part in terms) or 1)
+        by_words = hit.score - identifiers - by_meaning
         parts = [
             ScorePart(term=EXACT_LABEL, contribution=identifiers),
             ScorePart(term=f"meaning (rank {hit.vector_rank})", contribution=by_meaning),
-            *(part.model_copy(update={"contribution": part.contribution * scale}) for part in terms),
         ]
-        return sorted((part for part in parts if part.contribution > 0), key=lambda part: -part.contribution)
+        if self.hides_scores:
+            parts.append(ScorePart(term=f"words (rank {hit.keyword_rank})", contribution=by_words))
+        else:
+            scale = by_words / (sum(part.contribution for part in terms) or 1)
+            parts += [part.model_copy(update={"contribution": part.contribution * scale}) for part in terms]
+        parts = sorted((part for part in parts if part.contribution > 0), key=lambda part: -part.contribution)
+        return parts + _only_what_matched(terms) if self.hides_scores else parts
+
+
+def _only_what_matched(terms: Sequence[ScorePart]) -> list[ScorePart]:
+    """Not even their order may tell which term is the rarer."""
+    matched = sorted({(part.term, part.field or "", part.frequency or 0) for part in terms})
+    return [ScorePart(term=term, field=field, frequency=count, contribution=0) for term, field, count in matched]

@@ -48,7 +48,7 @@ def load_page(
         {"query": preferring(all_of([with_ids(page)]), is_full), "size": len(page), "_source": _SHOWN}
     ]
     if facets or results.approximate:
-        bodies.append(counting.count_body(plan.matches, facets))
+        bodies.append(counting.count_body(plan.matches, facets, per_document=matches.per_document))
     loaded, *counted = yield from scope.search(*bodies)
     records = {hit["_id"]: hit for hit in loaded["hits"]["hits"]}
     if len(records) < len(page):
@@ -71,7 +71,7 @@ def load_page(
     if results.approximate:
         results.total = max(results.total, counting.total_in(counted[0], per_document=matches.per_document))
     if facets:
-        results.facets = counting.facets_in(counted[0], facets)
+        results.facets = yield from counting.facets_in(counted[0], facets, plan.matches, scope)
     return results
 
 

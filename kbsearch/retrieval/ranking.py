@@ -6,7 +6,7 @@ from typing import TypeAlias
 from kbsearch.engine.steps import Flow, Json
 from kbsearch.query.dsl import Query, all_of
 from kbsearch.query.scoring import Plan
-from kbsearch.retrieval.fusion import Ranked
+from kbsearch.retrieval.fusion import FUSED_DOCUMENTS, Ranked
 from kbsearch.retrieval.scope import Nearest, Scope
 from kbsearch.schema.records import doc_key_in, record_id
 
@@ -32,6 +32,7 @@ class Ranking:
 def rank(plan: Plan, nearest: Nearest | None, scope: Scope, *, depth: int, per_document: bool) -> Flow[Ranking]:
     """At least the first `depth` chunks or, with `per_document`, documents by their best chunk."""
     vector_leg = [replace(nearest, count=HEAD, options=_IDS_ONLY)] if nearest else []
+    depth = max(depth, FUSED_DOCUMENTS) if nearest else depth
     # The engines refuse to collapse and rescore at once, so what the head lacks comes from a second search.
     tail: Json = {"query": plan.scored, "size": depth, **_IDS_ONLY}
     if per_document:
@@ -45,7 +46,7 @@ def rank(plan: Plan, nearest: Nearest | None, scope: Scope, *, depth: int, per_d
         (response,) = yield from scope.search(tail)
         found += _ranked(response, per_document, in_head=False)
         complete = len(response["hits"]["hits"]) < depth
-    near = _distinct(_ranked(by_meaning[0], per_document, in_head=True)) if by_meaning else []
+    near = (yield from _nearest(vector_leg[0], by_meaning[0], scope, per_document)) if nearest else []
     return Ranking(
         [Ranked(*hit, keyword_rank=place) for place, hit in enumerate(_distinct(found), 1)],
         [Ranked(*hit, vector_rank=place) for place, hit in enumerate(near, 1)],
@@ -70,6 +71,18 @@ def documents_with_all(queries: list[Query], scope: Scope) -> Flow[list[str]]:
         keys = [bucket["key"] for bucket in response["aggregations"]["keys"]["buckets"]]
         scope = scope.narrowed({"terms": {"doc_key": keys}})
     return keys
+
+
+def _nearest(leg: Nearest, response: Json, scope: Scope, per_document: bool) -> Flow[list[_Found]]:
+    """A vector search cannot collapse, so it is asked again without the documents that it has given."""
+    near = _distinct(_ranked(response, per_document, in_head=True))
+    while len(near) < FUSED_DOCUMENTS and len(response["hits"]["hits"]) == HEAD:
+        others = {"bool": {"must_not": [{"terms": {"doc_key": [hit[1] for hit in near]}}]}}
+        (response,) = yield from scope.search(replace(leg, filters=[*leg.filters, others]))
+        if not (more := _distinct(_ranked(response, per_document, in_head=True))):
+            break
+        near += more
+    return near
 
 
 def _ranked(response: Json, per_document: bool, *, in_head: bool) -> list[_Found]:

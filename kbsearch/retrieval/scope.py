@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from kbsearch.engine import knn
-from kbsearch.engine.calls import search_many
-from kbsearch.engine.steps import Flow, Json, encode
+from kbsearch.engine.calls import search_lines, search_many
+from kbsearch.engine.steps import Flow, Json
 from kbsearch.query.dsl import Query, all_of, filtered
 
 
@@ -36,16 +36,19 @@ class Scope:
 
     def expect(self, *bodies: Json) -> None:
         """Send these along with the next search, so that asking for them later takes no round trip."""
-        self._expected.extend(encode(self._scoped(body)) for body in bodies)
+        self._expected.extend(map(self._encoded, bodies))
 
     def search(self, *bodies: Json | Nearest) -> Flow[list[Json]]:
-        asked = [encode(self._scoped(body)) for body in bodies]
+        asked = [*map(self._encoded, bodies)]
         if not all(body in self._answers for body in asked):
             sent = [body for body in dict.fromkeys((*self._expected, *asked)) if body not in self._answers]
             self._expected.clear()
-            responses = yield from search_many(self.index, sent, preference=self.preference)
+            responses = yield from search_many(self.index, sent)
             self._answers.update(zip(sent, responses, strict=True))
         return [self._answers[body] for body in asked]
+
+    def _encoded(self, body: Json | Nearest) -> bytes:
+        return search_lines(self._scoped(body), preference=self.preference)
 
     def _scoped(self, body: Json | Nearest) -> Json:
         if isinstance(body, Nearest):
@@ -55,7 +58,7 @@ class Scope:
 
     def count(self, queries: Sequence[tuple[Query, int]]) -> Flow[list[int]]:
         """How many chunks each query matches, counting no further than its limit."""
-        bodies = ({"query": all_of([query]), "size": 0, "terminate_after": limit} for query, limit in queries)
+        bodies = ({"query": all_of([query]), "size": 0, "track_total_hits": limit} for query, limit in queries)
         responses = yield from self.search(*bodies)
         return [
             min(found["hits"]["total"]["value"], limit) for found, (_, limit) in zip(responses, queries, strict=True)

@@ -37,13 +37,20 @@ class Search:
     facets: Sequence[str] = ()
     explain: bool = False
     mode: Mode | None = None
+    in_view: bool = False
 
     @property
     def depth(self) -> int:
         return self.offset + self.size
 
+    @property
+    def per_document(self) -> bool:
+        return self.per == "document"
+
     def __post_init__(self) -> None:
         require_text(self.text)
+        if not (isinstance(self.size, int) and isinstance(self.offset, int)):
+            raise InputError("size and offset must be whole numbers.")
         if self.size < 0 or self.offset < 0 or self.depth > MAX_DEPTH:
             raise InputError(
                 f"size and offset must not be negative, nor add up to over {MAX_DEPTH:,}. "
@@ -53,7 +60,7 @@ class Search:
             raise InputError(f"Unknown per={self.per!r}. Use 'document' or 'chunk'.")
         if self.mode not in (None, *get_args(Mode)):
             raise InputError(f"Unknown mode={self.mode!r}. Use 'keyword', 'hybrid' or 'vector'.")
-        if isinstance(self.facets, str) or len(self.facets) > counting.MAX_FACETS:
+        if len(self.facets) > counting.MAX_FACETS:
             raise InputError(f"facets must be a list of at most {counting.MAX_FACETS} metadata keys.")
 
 
@@ -80,13 +87,19 @@ def _attempt(
     def prepare(query: Understanding) -> Plan:
         planned = plan(query.terms, query.decisive, clauses, strict=request.strict)
         if mode == "keyword":
-            scope.expect(head_body(planned), counting.count_body(planned.matches, request.facets))
+            scope.expect(
+                head_body(planned),
+                counting.count_body(planned.matches, request.facets, per_document=request.per_document),
+            )
         return planned
 
     query = yield from understand(request.text, scope, index.vocabulary, clauses, on_guess=prepare)
     planned = prepare(query)
+    fusion = Fusion.for_mode(mode, index.settings, hides_scores=request.in_view)
     if mode == "keyword":
         matches = yield from _by_keyword(planned, query, clauses, scope, request)
+        if fusion.hides_scores:
+            matches = replace(matches, order=fusion.fuse(matches.order, []), fusion=fusion)
     else:
         nearest = yield from _nearest(index, query, request, vectorizer)
         nearest = replace(nearest, filters=[planned.rule] if request.strict else [])
@@ -95,7 +108,7 @@ def _attempt(
             planned = replace(
                 planned, matches=filtered(planned.matches, holders), scored=filtered(planned.scored, holders)
             )
-        matches = yield from _fused(planned, nearest, Fusion.for_mode(mode, index.settings), scope, request)
+        matches = yield from _fused(planned, nearest, fusion, scope, request)
     shown = matches.order[request.offset : request.depth]
     highlighter = Highlighter(query.terms, index.settings.language)
     results = yield from load_page(matches, shown, scope, highlighter, request.facets, explain=request.explain)
@@ -105,7 +118,7 @@ def _attempt(
 
 
 def _rank(plan: Plan, nearest: Nearest | None, scope: Scope, request: Search) -> Flow[Ranking]:
-    return rank(plan, nearest, scope, depth=request.depth, per_document=request.per == "document")
+    return rank(plan, nearest, scope, depth=request.depth, per_document=request.per_document)
 
 
 def _by_keyword(
@@ -117,7 +130,7 @@ def _by_keyword(
         spread = filtered(any_of(each), [{"terms": {"doc_key": (yield from documents_with_all(each, scope))}}])
         plan = Plan(spread, spread, plan.rule, None)
         ranking = yield from _rank(plan, None, scope, request)
-    return Matches(plan, ranking.keyword, ranking.complete, request.per == "document")
+    return Matches(plan, ranking.keyword, ranking.complete, request.per_document)
 
 
 def _nearest(index: Index, query: Understanding, request: Search, vectorizer: Vectorizer) -> Flow[Nearest]:
@@ -133,4 +146,4 @@ def _fused(plan: Plan, nearest: Nearest, fusion: Fusion, scope: Scope, request: 
     ranking = yield from _rank(plan, nearest, scope, request)
     plan = replace(plan, matches=any_of([plan.matches, with_ids(ranking.vector)]))
     order = fusion.fuse(ranking.keyword, ranking.vector)
-    return Matches(plan, order, ranking.complete, request.per == "document", fusion)
+    return Matches(plan, order, ranking.complete, request.per_document, fusion)

@@ -6,7 +6,7 @@ from kbsearch.engine.steps import Flow, Json
 from kbsearch.errors import InputError
 from kbsearch.models.results import Suggestion
 from kbsearch.query.dsl import filtered
-from kbsearch.query.terms import MAX_TOKEN
+from kbsearch.query.terms import MAX_TOKEN, as_query
 from kbsearch.retrieval.scope import Scope
 from kbsearch.schema.languages import fold
 
@@ -16,9 +16,9 @@ _CANDIDATES = 50
 
 
 def suggest(scope: Scope, text: str, size: int) -> Flow[list[Suggestion]]:
-    if not 1 <= size <= MAX_SUGGESTIONS:
+    if not isinstance(size, int) or not 1 <= size <= MAX_SUGGESTIONS:
         raise InputError(f"size must be from 1 to {MAX_SUGGESTIONS}.")
-    text = text[:MAX_TOKEN].encode(errors="ignore").decode().strip()
+    text = as_query(text)[:MAX_TOKEN].encode(errors="ignore").decode().strip()
     if not text:
         return []
     titles, headings = _body("title", text), _body("section_heading", text)

@@ -6,21 +6,22 @@ tail sorts as the value does.
 
 import hashlib
 import json
-import math
 import re
 import struct
 from collections.abc import Iterator, Mapping
-from datetime import date, datetime, timezone
+from datetime import datetime, timezone
 from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_jsonable_python
+from pydantic_core import to_json
 
 from kbsearch.errors import InputError
+from kbsearch.schema.values import as_list, as_plain, is_many
 
 MAX_NESTING = 32
 MAX_VALUES = 100_000
+MAX_CHARACTERS = 10_000_000
 MAX_TERM = 1000
 
 _NUMBER = re.compile(r"-?\d{1,30}(\.\d{1,30})?")
@@ -29,34 +30,32 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.{0,30})?")
 
 def to_plain(metadata: Mapping[Any, Any]) -> dict[str, Any]:
     """A copy that holds only what JSON can."""
-    count = 0
+    count = characters = 0
 
-    def convert(value: Any, depth: int) -> Any:
-        nonlocal count
+    def convert(value: Any, depth: int, key_size: int) -> Any:
+        nonlocal count, characters
         count += 1
-        if depth > MAX_NESTING or count > MAX_VALUES:
+        if not (isinstance(value, Mapping) or is_many(value)):
+            value = as_plain(value)
+        characters += key_size + (len(value) if isinstance(value, str) else 0)  # Each term repeats its key.
+        if depth > MAX_NESTING or count > MAX_VALUES or characters > MAX_CHARACTERS:
             raise InputError(
-                f"The metadata is nested over {MAX_NESTING} deep or has over {MAX_VALUES:,} values. Trim it."
+                f"The metadata is nested over {MAX_NESTING} deep, or has over {MAX_VALUES:,} values "
+                f"or {MAX_CHARACTERS:,} characters. Trim it."
             )
         if isinstance(value, Mapping):
-            return {str(key): convert(item, depth + 1) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [convert(item, depth + 1) for item in value]
-        if isinstance(value, set | frozenset):
-            return convert(sorted(value, key=repr), depth)
-        return _plain_scalar(value)
-
-    return convert(metadata, 0) if metadata else {}
-
-
-def _plain_scalar(value: Any) -> Any:
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    if isinstance(value, int) and abs(value) >= 2**63:  # The engines would round or refuse it.
-        return str(value)
-    if value is None or type(value) in (str, int, float, bool):
+            named = ((str(as_plain(key)), item) for key, item in value.items())
+            return {key: convert(item, depth + 1, key_size + len(key)) for key, item in named}
+        if is_many(value):
+            return [convert(item, depth + 1, key_size) for item in as_list(value, MAX_VALUES)]
         return value
-    return to_jsonable_python(value, fallback=str, bytes_mode="base64")
+
+    return convert(metadata, 0, 0) if metadata else {}
+
+
+def size_of(metadata: Mapping[str, Any]) -> int:
+    """About how many bytes plain metadata adds to a record."""
+    return len(to_json(metadata)) + sum(len(key) + min(len(str(value)), MAX_TERM) for key, value in _flatten(metadata))
 
 
 def terms_for(metadata: Mapping[str, Any]) -> list[str]:
@@ -84,8 +83,7 @@ def equal_prefix(key: str) -> str:
 
 
 def equal_term(key: str, value: Any) -> str:
-    """Values are compared as text, so 2, 2.0 and "2" are equal."""
-    value = _plain_scalar(value)
+    """Plain values are compared as text, so 2, 2.0 and "2" are equal."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     text = value if isinstance(value, str) else json.dumps(value)
@@ -93,21 +91,24 @@ def equal_term(key: str, value: Any) -> str:
 
 
 def range_term(key: str, value: Any) -> str | None:
-    """None unless the value is a number or a date, or text that spells one."""
-    if isinstance(value, date):
-        value = value.isoformat()
-    if isinstance(value, str) and _DATE.fullmatch(value):
-        try:
-            moment = _moments().validate_python(value)
-        except ValidationError:
-            return None
-        kind, number = "d", moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+    """None unless the plain value is a number, or text that spells a number or a date."""
+    if isinstance(value, str) and (moment := moment_in(value)):
+        kind, number = "d", moment.timestamp()
     elif type(value) in (int, float) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
         kind, number = "n", float(value) + 0.0
     else:
         return None
     (bits,) = struct.unpack(">Q", struct.pack(">d", number))
     return f"{_quoted(key)}<{kind}{bits ^ (2**64 - 1 if number < 0 else 2**63):016x}"
+
+
+def moment_in(text: str) -> datetime | None:
+    """The ISO date or time that the text spells. With no zone it is in UTC."""
+    try:
+        moment = _moments().validate_python(text) if _DATE.fullmatch(text) else None
+    except ValidationError:
+        return None
+    return moment and moment.replace(tzinfo=moment.tzinfo or timezone.utc)
 
 
 @cache
@@ -120,4 +121,4 @@ def _quoted(key: str) -> str:
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()

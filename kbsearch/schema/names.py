@@ -21,8 +21,8 @@ def check_name(name: str) -> str:
 
 
 def check_source(source: str) -> None:
-    if not source.strip() or len(source) > 255 or not source.isprintable():
-        raise InputError(f"{source!r} cannot name a source. Use 1 to 255 printable characters.")
+    if not isinstance(source, str) or not source.strip() or len(source) > 255 or not source.isprintable():
+        raise InputError(f"{source!r} cannot name a source. Use text of 1 to 255 printable characters.")
 
 
 def versioned_index(name: str, number: int) -> str:

@@ -7,9 +7,8 @@ from typing import Any
 from typing_extensions import Unpack
 
 from kbsearch.models.settings import Options, Settings
+from kbsearch.schema import formats
 from kbsearch.schema.languages import language_named
-
-FORMAT = 1
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has the templates inside the package, a checkout beside it.
@@ -24,16 +23,12 @@ def index_template(**options: Unpack[Options]) -> dict[str, Any]:
 def template_for(settings: Settings) -> dict[str, Any]:
     template = read_mapping("chunks")
     index = template["template"]
-    index["mappings"]["_meta"] = meta_for(settings)
+    index["mappings"]["_meta"] = {"kbsearch": {"format": formats.FORMAT, "settings": settings.given()}}
     index["settings"]["similarity"]["kb_bm25"] |= {"k1": settings.k1, "b": settings.b}
     counts = {"number_of_shards": settings.shards, "number_of_replicas": settings.replicas}
     index["settings"] |= {name: count for name, count in counts.items() if count is not None}
     _apply_language(index["settings"]["analysis"], settings.language)
     return template
-
-
-def meta_for(settings: Settings) -> dict[str, Any]:
-    return {"kbsearch": {"format": FORMAT, "settings": settings.model_dump()}}
 
 
 def read_mapping(name: str) -> dict[str, Any]:

@@ -36,4 +36,4 @@ def with_vector(record: dict[str, Any], key: str, packed: str) -> dict[str, Any]
 
 
 def without_vector(record: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in record.items() if name not in FIELDS}
+    return {name: value for name, value in record.items() if name not in (*FIELDS, "vector")}

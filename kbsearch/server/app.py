@@ -12,7 +12,7 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from kbsearch import KnowledgeBase, list_knowledge_bases
-from kbsearch.server.router import SearchParameters, TranslatingRoute, search_router
+from kbsearch.server.router import TranslatingRoute, search_router
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 
@@ -36,10 +36,7 @@ def create_app(
     app = FastAPI(title="kbsearch", redoc_url=None)
     knowledge_base = lru_cache(maxsize=256)(lambda name: KnowledgeBase(name, cluster, embedder=embedder))
 
-    async def get_view(id: str, request: Request) -> KnowledgeBase:
-        # A misspelt `filter` must not pass for an unfiltered search.
-        if unknown := request.query_params.keys() - SearchParameters.model_fields.keys():
-            raise HTTPException(400, f"Unknown parameter {min(unknown)!r}. See /docs.")
+    async def get_view(id: str) -> KnowledgeBase:
         return knowledge_base(id)
 
     guarded, public = APIRouter(route_class=TranslatingRoute), APIRouter(route_class=TranslatingRoute)

@@ -2,12 +2,14 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.dependencies.models import Dependant
 from fastapi.routing import APIRoute
+from fastapi.security import APIKeyQuery
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
@@ -65,13 +67,38 @@ class TranslatingRoute(APIRoute):
         return translating
 
 
+class _SearchRoute(TranslatingRoute):
+    """A misspelt `filter` must not pass for an unfiltered search, so a parameter that nothing reads is refused."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, known = super().get_route_handler(), set(_query_parameters(self.dependant))
+
+        async def checking(request: Request) -> Response:
+            if unknown := request.query_params.keys() - known:
+                raise HTTPException(400, f"Unknown parameter {min(unknown)!r}. Use {', '.join(sorted(known))}.")
+            return await handle(request)
+
+        return checking
+
+
+def _query_parameters(dependant: Dependant) -> Iterator[str]:
+    """Those of a route and its dependencies, the app's own among them."""
+    for field in dependant.query_params:
+        grouped = getattr(field.field_info.annotation, "model_fields", None)
+        yield from (info.alias or name for name, info in grouped.items()) if grouped else [field.alias]
+    if isinstance(dependant.call, APIKeyQuery):
+        yield dependant.call.model.name
+    for dependency in dependant.dependencies:
+        yield from _query_parameters(dependency)
+
+
 def search_router(get_view: Callable[..., Any]) -> APIRouter:
     """Routes under `/api/kb/{id}`.
 
     `get_view` is a FastAPI dependency. It takes `id`, and returns the knowledge base or scoped view,
     sync or async, that this request may read.
     """
-    router = APIRouter(prefix="/api/kb/{id}", route_class=TranslatingRoute)
+    router = APIRouter(prefix="/api/kb/{id}", route_class=_SearchRoute)
     view = Depends(get_view)
 
     @router.get("/search", response_model=SearchResults)

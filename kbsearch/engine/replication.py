@@ -1,0 +1,48 @@
+"""Read an index as a writer must: with every write that has been refreshed.
+
+Under OpenSearch's segment replication, a refresh reaches only the primary shards. The replicas copy
+the new segments some time later.
+"""
+
+import time
+from dataclasses import dataclass
+
+from kbsearch.engine import calls
+from kbsearch.engine.refusals import error_reason
+from kbsearch.engine.steps import Flow, Json, Pause, Request
+
+_CATCH_UP_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Primary:
+    index: str
+    replicas_lag: bool = False
+
+    def search(self, body: Json) -> Flow[Json]:
+        # Elasticsearch has neither the lag nor this preference.
+        return calls.search(self.index, body, {"preference": "_primary"} if self.replicas_lag else {})
+
+    def refresh(self) -> Flow[None]:
+        """Make every acknowledged write visible to `search`."""
+        return calls.refresh(self.index)
+
+    def publish(self) -> Flow[None]:
+        """Refresh, and wait until readers see the same. A replica that is stuck is not waited for for ever."""
+        yield from self.refresh()
+        deadline, pause = time.monotonic() + _CATCH_UP_SECONDS, 0.01
+        while self.replicas_lag and time.monotonic() < deadline and (yield from self._is_ahead()):
+            yield Pause(pause := min(pause * 1.5, 1))
+
+    def _is_ahead(self) -> Flow[bool]:
+        request = Request("GET", f"/_cat/segment_replication/{self.index}", params={"format": "json"})
+        replicas = (yield from calls.call(request, allow=[200, 403])).body
+        return isinstance(replicas, list) and any(int(replica["checkpoints_behind"]) for replica in replicas)
+
+
+def primary_of(index: str) -> Flow[Primary]:
+    reply = yield from calls.call(Request("GET", f"/{index}/_settings/index.replication.type"), allow=[403])
+    if reply.status == 403:  # A writer needs no right to read settings. Only OpenSearch words its refusal so.
+        return Primary(index, replicas_lag="no permissions for" in error_reason(reply.body))
+    kinds = (found["settings"].get("index", {}).get("replication", {}).get("type") for found in reply.body.values())
+    return Primary(index, replicas_lag="SEGMENT" in kinds)
