@@ -109,7 +109,8 @@ def _clipped(text: str) -> str:
 
 def _terms_of(token: "regex.Match[str]") -> Iterator[Term]:
     if run := token["cjk"]:
-        yield from (Term(piece, Kind.CJK) for piece in _cjk_pieces(run))
+        # These scripts have symbols too, such as ㉮, which give the engine no token.
+        yield from (Term(piece, Kind.CJK) for piece in _cjk_pieces(run) if PART.search(piece))
         return
     body = _clipped(token["body"])
     # The stem of "don't" is no word, and a stray mark or underscore gives the engine no token.

@@ -1,21 +1,11 @@
 """Read HTML. Other markup is rendered to HTML and read here too."""
 
-import re
-from collections import Counter
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbsearch.errors import InputError
 from kbsearch.reading.exclusions import apply_exclusions
+from kbsearch.reading.nesting import MAX_NESTING, TOO_DEEP, check_nesting
 from kbsearch.reading.page import Block, Code, Heading, Page, Prose, Table, one_line
-
-MAX_NESTING = 500
-_TOO_DEEP = f"Elements are nested over {MAX_NESTING} deep. Close or flatten them."
-_MAX_OPEN_TAGS = 5000
-# Any tag but those that close themselves, or are closed by the next.
-_NESTING_TAG = re.compile(
-    r"<(/?)(?!(?:a|p|li|d[dt]|t[dhr]|[bh]r|img|input|link|meta|col|option|source|wbr)\b)([a-z][\w-]*)(?:\s[^<>]*)?(?<!/)>"
-)
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 _NOT_ELEMENTS = ("-text", "-comment")
@@ -65,15 +55,7 @@ def read_fragment(markup: str) -> Page:
 
 
 def _parse(markup: str) -> LexborHTMLParser:
-    """Parsing time grows with the square of the depth, so a page with very many open tags never gets there."""
-    if markup.count("<") > _MAX_OPEN_TAGS:
-        open_tags: Counter[str] = Counter()
-        depth = 0
-        for closes, name in _NESTING_TAG.findall(markup.lower()):
-            step = -min(1, open_tags[name]) if closes else 1
-            open_tags[name] += step
-            if (depth := depth + step) > _MAX_OPEN_TAGS:
-                raise InputError(_TOO_DEEP)
+    check_nesting(markup)
     return LexborHTMLParser(markup)
 
 
@@ -115,7 +97,7 @@ def _blocks(root: LexborNode) -> list[Block]:
             blocks += _paragraph(loose_text)
             open_elements.pop()
         if len(open_elements) > MAX_NESTING:
-            raise InputError(_TOO_DEEP)
+            raise InputError(TOO_DEEP)
     return blocks
 
 

@@ -7,6 +7,7 @@ import re
 
 from docutils.core import publish_parts
 
+from kbsearch.errors import InputError
 from kbsearch.reading.html import read_fragment
 from kbsearch.reading.page import Page
 from kbsearch.reading.rst_limits import BoundedParser
@@ -41,7 +42,10 @@ def read_rst(text: str) -> Page:
     is_hidden = _ASKS_FOR_NO_SEARCH.search(text)
     text = _DIRECTIVE.sub(_plain_directive, _FILE_FLAGS.sub("", text))
     text = _ROLE.sub(lambda role: f"``{role['text'].strip()}``", text)
-    parts = publish_parts(text, parser=BoundedParser(), writer="html5", settings_overrides=_SETTINGS)
+    try:
+        parts = publish_parts(text, parser=BoundedParser(), writer="html5", settings_overrides=_SETTINGS)
+    except RecursionError:
+        raise InputError("Its lists or blocks are nested too deep to be read. Flatten them.") from None
     return Page(read_fragment(parts["body"]).blocks, unlisted_as=EXCLUDED if is_hidden else None)
 
 
