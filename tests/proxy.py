@@ -17,6 +17,8 @@ class Call:
     path: str
     body: bytes
     headers: dict
+    # The client's end of the connection.
+    port: int = 0
 
     @property
     def is_bulk(self):
@@ -87,7 +89,7 @@ class Proxy:
             def answer(self):
                 size = int(self.headers.get("content-length", 0))
                 headers = {name.lower(): value for name, value in self.headers.items()}
-                call = Call(self.command, self.path, self.rfile.read(size), headers)
+                call = Call(self.command, self.path, self.rfile.read(size), headers, self.client_address[1])
                 if len(call.body) == size:
                     proxy.calls.append(call)
                     outcome = proxy.intercept(call) or proxy.forward(call)

@@ -8,14 +8,18 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
 import urllib3
+from opensearchpy import OpenSearch, RequestsHttpConnection
 
+from elasticsearch import Elasticsearch
 from kbsearch import AsyncKnowledgeBase, Cluster, Document, InputError, KnowledgeBase, OpenAIEmbedder
 from kbsearch.embedding.vectorizer import Vectorizer
 from tests.clients import client_for, wait_for
+from tests.proxy import Proxy
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 
@@ -65,20 +69,26 @@ def found_by(kb, tenant):
     return {hit.doc_id for _ in range(40) for hit in kb.scoped({"tenant": tenant}).search("refunds").hits}
 
 
-@pytest.mark.parametrize("kind", ["url", "opensearch", "elasticsearch"])
-def test_forked_children_get_their_own_hits(name, open_kb, kind):
-    kb = open_kb(kind=kind)
-    kb.search("refunds")
-    assert in_forks(lambda tenant: found_by(kb, tenant), TENANTS) == {"a": {"a"}, "b": {"b"}}
-    assert found_by(kb, "a") == {"a"}
+def connections_of(proxy, work):
+    proxy.calls.clear()
+    work()
+    return {call.port for call in proxy.calls}
 
 
-def test_a_client_on_requests_is_safe_in_a_fork_too(name, kbsearch_url):
-    from opensearchpy import OpenSearch, RequestsHttpConnection
+@pytest.mark.parametrize(
+    "reach",
+    [str, OpenSearch, partial(OpenSearch, connection_class=RequestsHttpConnection), Elasticsearch],
+    ids=["url", "opensearch", "requests", "elasticsearch"],
+)
+def test_forked_children_get_their_own_connections_and_hits(name, kbsearch_url, reach):
+    def in_children():
+        assert in_forks(partial(found_by, kb), TENANTS) == {"a": {"a"}, "b": {"b"}}
 
-    client = OpenSearch(kbsearch_url, connection_class=RequestsHttpConnection)
-    KnowledgeBase(name, client).search("refunds")
-    assert in_forks(lambda tenant: found_by(KnowledgeBase(name, client), tenant), TENANTS) == {"a": {"a"}, "b": {"b"}}
+    with Proxy(kbsearch_url, as_elasticsearch=True) as proxy:
+        kb = KnowledgeBase(name, reach(proxy.url))
+        parents = connections_of(proxy, lambda: kb.search("refunds"))
+        assert parents.isdisjoint(connections_of(proxy, in_children))
+        assert connections_of(proxy, lambda: kb.search("refunds")) == parents
 
 
 def test_the_async_class_has_its_own_threads_in_a_fork(name, kbsearch_url):
@@ -102,7 +112,8 @@ def test_forked_children_get_their_own_vectors_from_a_service(proxy):
     proxy.intercept = lambda call: (200, {"data": [{"embedding": [ord(json.loads(call.body)["input"][0])]}]})
     embed = OpenAIEmbedder("small", url=proxy.url)
     embed(["x"])
-    assert in_forks(lambda text: {embed([text])[0][0] for _ in range(100)}, TENANTS) == {"a": {97}, "b": {98}}
+    assert in_forks(lambda text: embed([text]), TENANTS) == {"a": [[97]], "b": [[98]]}
+    assert len({call.port for call in proxy.calls}) == 3
 
 
 def test_a_forked_child_loads_its_own_model():

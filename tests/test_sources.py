@@ -60,8 +60,9 @@ def test_two_folders_of_one_name_are_refused_in_one_call_too(kb, write, engine):
 
 
 def test_a_folder_that_still_exists_has_not_moved(kb, write, assert_refused):
-    kb.ingest(write(PAGES | {"old.md": "Only in version 1"}, "v1/docs"))
-    newer = write(PAGES | {"faq.md": "# FAQ\ntwo"}, "v2/docs")
+    shared = PAGES | {"terms.md": "Terms", "licence.md": "Licence"}
+    kb.ingest(write(shared | {"old.md": "Only in version 1"}, "v1/docs"))
+    newer = write(shared | {"faq.md": "# FAQ\ntwo"}, "v2/docs")
     assert_refused(newer)
     assert_refused(newer / "faq.md")
     assert kb.ingest(newer, source="docs", prune=True).removed == 1
