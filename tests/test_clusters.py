@@ -1,6 +1,8 @@
 """Clusters that are set up otherwise than the test engine. A proxy gives the refusals that it cannot."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 import urllib3
@@ -23,6 +25,20 @@ def test_the_engine_is_known_with_a_key_for_one_index(kbsearch_url, kbsearch_nam
         proxy.intercept = lambda call: not call.path.startswith(f"/{kbsearch_name}") and FORBIDDEN
         found = run(identify(kbsearch_name), transport_for(proxy.url))
     assert found.is_elasticsearch == (as_elasticsearch or on_elasticsearch)
+
+
+def test_the_manual_grants_what_opensearch_checks_on_the_whole_cluster(proxied_kb, proxy):
+    checked = {"_msearch", "_mget", "_mtermvectors", "_bulk", "_aliases", "_reindex"}
+    granted = {"cluster_composite_ops_ro": {"_msearch", "_mget", "_mtermvectors"}, "cluster_composite_ops": checked}
+    manual = (Path(__file__).parent.parent / "docs/clusters.md").read_text()
+    ((reader, writer),) = re.findall(r"as cluster permissions \| `(\w+)` \| `(\w+)`", manual)
+    for group, work in (
+        (writer, lambda kb: (kb.ingest(PAGE), kb.rebuild())),
+        (reader, lambda kb: kb.search("recieve")),
+    ):
+        proxy.calls.clear()
+        work(proxied_kb)
+        assert {api for api in checked for call in proxy.calls if api in call.path} <= granted[group]
 
 
 def test_stop_words_are_the_engines_with_rights_on_one_index(proxied_kb, proxy):

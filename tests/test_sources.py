@@ -61,11 +61,12 @@ def test_two_folders_of_one_name_are_refused_in_one_call_too(kb, write, engine):
 
 def test_a_folder_that_still_exists_has_not_moved(kb, write, assert_refused):
     shared = PAGES | {"terms.md": "Terms", "licence.md": "Licence"}
-    kb.ingest(write(shared | {"old.md": "Only in version 1"}, "v1/docs"))
+    kb.ingest(older := write(shared | {"old.md": "Only in version 1"}, "v1/docs"))
     newer = write(shared | {"faq.md": "# FAQ\ntwo"}, "v2/docs")
     assert_refused(newer)
     assert_refused(newer / "faq.md")
     assert kb.ingest(newer, source="docs", prune=True).removed == 1
+    assert_refused(older)
 
 
 def test_an_exact_copy_syncs_only_while_it_is_exact(kb, write, assert_refused):

@@ -128,7 +128,8 @@ class _Run:
             for place, listing in listings.items()
             if self.options.source or not place.is_copy
         }
-        yield from self._to.remember(source, (yield from compute(lambda: known.origins_after(source, read))), reading)
+        origins = yield from compute(lambda: known.origins_after(source, read, prune=self.options.prune))
+        yield from self._to.remember(source, origins, reading)
         read.clear()
         moves = {place.root: place.origin.root for place in places if place.origin}
         self.report.notes += [

@@ -59,12 +59,14 @@ class Sources:
         stored = self._options.get(source, {})
         return replace(ReadingOptions(*(stored.get(name) for name in asdict(given))), **given.given())
 
-    def origins_after(self, source: str, listings: Mapping[Place, Sequence[str]]) -> list[Origin]:
+    def origins_after(self, source: str, listings: Mapping[Place, Sequence[str]], *, prune: bool) -> list[Origin]:
         """The source's origins once these places have been read, the newest last. It reads files."""
         by_root: dict[Path, list[Place]] = {}
         for place in listings:
             by_root.setdefault(place.root, []).append(place)
-        origins = [origin for origin in self.origins if origin.source == source]
+        # Pruning by a whole folder leaves nothing of any other, which then has no claim to the source.
+        takes_over = prune and any(files and not place.under for place, files in listings.items())
+        origins = [origin for origin in self.origins if origin.source == source and not takes_over]
         for root, places in by_root.items():
             earlier, in_full = places[0].origin, any(not place.under for place in places)
             files = [file for place in places for file in listings[place]]
