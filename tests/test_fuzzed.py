@@ -21,10 +21,10 @@ def test_what_it_found(target, text):
 
 
 @pytest.mark.timeout(120, func_only=True)
-@pytest.mark.parametrize("tags", ["<div/>", "<li><dd>"])
-def test_tags_that_nest_unseen_are_refused_before_they_are_parsed(tags):
+@pytest.mark.parametrize(("start", "tags"), [("", "<div/>"), ("<svg>", "<div/>"), ("", "<li><dd>")])
+def test_tags_that_nest_unseen_are_refused_before_they_are_parsed(start, tags):
     with pytest.raises(InputError, match="nested"):
-        read_markup(tags * 500_000, "html")
+        read_markup(start + tags * 500_000, "html")
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,11 @@ _TAG = re.compile(
 )
 _ITEMS = {"li": "list", "dd": "definitions", "dt": "definitions"}
 _LISTS = ("ul", "ol", "dl")
+# A tag closes itself only inside SVG or MathML, and these end both. So <div/> always opens a div.
+_ALWAYS_HTML = frozenset(
+    """b big blockquote center code div dl em h1 h2 h3 h4 h5 h6 i menu nobr ol pre ruby s small span strike strong sub
+    sup table tt u ul var""".split()
+)
 
 
 def check_nesting(markup: str) -> None:
@@ -27,7 +32,7 @@ def check_nesting(markup: str) -> None:
         if name in _ITEMS:  # An item closes the one before it, but only if that is of its own kind.
             depth += not closes and open_item not in (None, _ITEMS[name])
             open_item = None if closes else _ITEMS[name]
-        elif not (rest.endswith("/") and (open_tags["svg"] or open_tags["math"])):  # Elsewhere, <div/> opens a div.
+        elif name in _ALWAYS_HTML or not (rest.endswith("/") and (open_tags["svg"] or open_tags["math"])):
             step = -min(1, open_tags[name]) if closes else 1
             open_tags[name] += step
             depth += step
