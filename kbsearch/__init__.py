@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from kbsearch.models.content import Chunk, Document
     from kbsearch.models.evaluation import Evaluation, Tuning
     from kbsearch.models.reports import Info, IngestReport
-    from kbsearch.models.results import Hit, SearchResults, Suggestion
+    from kbsearch.models.results import Hit, SearchResults, Section, Suggestion
     from kbsearch.query.builder import build_query
     from kbsearch.reading.entries import chunk_document
     from kbsearch.schema.template import index_template
@@ -45,6 +45,7 @@ __all__ = [
     "NotFoundError",
     "OpenAIEmbedder",
     "SearchResults",
+    "Section",
     "Suggestion",
     "Tuning",
     "UnavailableError",
@@ -64,7 +65,7 @@ _HOMES = {
     "models.content": "Chunk Document",
     "models.evaluation": "Evaluation Tuning",
     "models.reports": "Info IngestReport",
-    "models.results": "Hit SearchResults Suggestion",
+    "models.results": "Hit SearchResults Section Suggestion",
     "query.builder": "build_query",
     "reading.entries": "chunk_document",
     "schema.template": "index_template",

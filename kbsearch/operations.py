@@ -25,8 +25,9 @@ from kbsearch.query.builder import Require, compose, template_clauses
 from kbsearch.query.dsl import Query, filtered
 from kbsearch.query.filters import Filters, filter_clauses
 from kbsearch.retrieval import lookup, typeahead
+from kbsearch.retrieval.request import SearchRequest
 from kbsearch.retrieval.scope import Scope
-from kbsearch.retrieval.search import Search, search
+from kbsearch.retrieval.search import search
 from kbsearch.schema.values import as_list, as_text
 
 _Path: TypeAlias = str | os.PathLike[str]
@@ -45,12 +46,14 @@ class Operations:
     def scoped(self, filters: Filters) -> "Operations":
         if not filters:
             raise InputError("A scope with no filters would show everything. Give one, such as {'tenant': 'a'}.")
-        return replace(self, filters=self._narrowed(filters))
+        return replace(self, filters=(*self.filters, *filter_clauses(filters)))
 
     def search(
         self,
         text: str,
         *,
+        prefix: bool = False,
+        sections: int = 0,
         size: int = 10,
         offset: int = 0,
         filters: Filters | None = None,
@@ -60,28 +63,33 @@ class Operations:
         facets: Sequence[str] = (),
         explain: bool = False,
     ) -> Flow[SearchResults]:
-        """Search for what a person typed. `strict` leaves out partial hits. The mode is hybrid if there are vectors."""
+        """Search for what a person typed. The mode is hybrid if there are vectors.
+
+        With `prefix` the last word may be unfinished. `sections` adds so many of each page's best sections to its hit,
+        and `strict` leaves out partial hits.
+        """
         if isinstance(facets, str):
             raise InputError(f"facets must be a list of metadata keys. Write facets=[{facets!r}].")
         keys = [as_text(key) for key in as_list(facets or ())]
-        request = Search(text, size, offset, strict, per, keys, explain, mode, in_view=bool(self.filters))
-        narrowed = self._narrowed(filters)
-        return self.handle.reading(lambda index: search(index, narrowed, request, self.handle.vectorizer))
+        request = SearchRequest(text, size, offset, strict, per, keys, explain, mode, prefix, sections)
+        scope = self._scope(filters)
+        return self.handle.reading(lambda index: search(index, scope, request, self.handle.vectorizer))
 
     def suggest(self, text: str, *, size: int = 8, filters: Filters | None = None) -> Flow[list[Suggestion]]:
         """Titles and headings that complete the text."""
-        yield from self.handle.index()
-        return (yield from typeahead.suggest(Scope(self.name, self._narrowed(filters)), text, size))
+        index = yield from self.handle.index()
+        return (yield from typeahead.suggest(index, self._scope(filters), text, size))
 
-    def query(self, text: str, *, require: Require = "rule") -> Flow[Query]:
+    def query(self, text: str, *, require: Require = "rule", prefix: bool = False) -> Flow[Query]:
         """`build_query` with this knowledge base's language, synonyms and boosts, and this view's filters."""
         index = yield from self.handle.index()
-        return filtered(compose(text, index.vocabulary, template_clauses(index.settings), require), self.filters)
+        query = compose(text, index.vocabulary, template_clauses(index.settings), require, prefix=prefix)
+        return filtered(query, self.filters)
 
     def get(self, doc_id: str, *, source: str | None = None) -> Flow[list[Chunk]]:
         """A document's chunks in order, or none if it is not there."""
         yield from self.handle.index()
-        return (yield from lookup.get(Scope(self.name, self.filters), as_text(doc_id), source))
+        return (yield from lookup.get(self._scope(), as_text(doc_id), source))
 
     def create(self, *, embedder: Embedder | None = None, **options: Unpack[Options]) -> Flow[Info]:
         """Create it, unless it already exists with these settings."""
@@ -172,8 +180,8 @@ class Operations:
         """Delete the knowledge base and all that is in it."""
         return self.handle.changing(catalog.drop(self.name))
 
-    def _narrowed(self, filters: Filters | None) -> tuple[Query, ...]:
-        return (*self.filters, *filter_clauses(filters))
+    def _scope(self, filters: Filters | None = None) -> Scope:
+        return Scope(self.name, self.filters, filter_clauses(filters))
 
     def _changing(self, flow: Flow[Any]) -> Flow[Info]:
         yield from self.handle.changing(flow)

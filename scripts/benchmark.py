@@ -19,6 +19,7 @@ PACKAGES = {
         "opensearch-haystack==9.0.0",
         "matplotlib",
     ),
+    ("short",): ("pagefind[extended]==1.5.2",),
     # Apart, or Haystack would load its torch and be charged for the memory.
     ("hybrid",): ("sentence-transformers==6.3.0",),
 }

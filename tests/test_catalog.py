@@ -15,6 +15,7 @@ from kbsearch import (
     index_template,
     list_knowledge_bases,
 )
+from kbsearch.schema.formats import FORMAT
 
 PAGE = [Document(id="a", text="amber")]
 
@@ -26,7 +27,7 @@ def test_life_cycle(kb, engine, kbsearch_url):
     assert similarity["kb_bm25"] == {"type": "BM25", "k1": "0.9", "b": "0.4"}
     kb.ingest([Document(id="a", text="# A\nx\n# B\ny")])
     seen_by_another = KnowledgeBase(kb.name, kbsearch_url).info()
-    assert (seen_by_another.settings.k1, seen_by_another.format) == (0.9, 1)
+    assert (seen_by_another.settings.k1, seen_by_another.format) == (0.9, FORMAT)
     assert (seen_by_another.documents, seen_by_another.chunks, seen_by_another.sources) == (1, 2, {"default": 1})
     assert [name for name in list_knowledge_bases(kbsearch_url) if name.startswith(kb.name)] == [kb.name]
     kb.drop()

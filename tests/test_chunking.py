@@ -92,7 +92,7 @@ def test_bad_pages_are_refused_with_the_cause(text, cause):
 
 
 def texts(markup, format="markdown"):
-    return [block.text for block in read_markup(markup, format).blocks]
+    return [block.text for block in read_markup(markup, format).blocks if hasattr(block, "text")]
 
 
 @pytest.mark.parametrize(
@@ -201,7 +201,15 @@ See :ref:`the notes <notes>` and *more*.
 
    print(1)
 """
-    assert texts(markup, "rst") == ["Guide", "Set up", "See the notes and more.", "run(x)", "Runs it.", "print(1)"]
+    assert texts(markup, "rst") == [
+        "Guide",
+        "Set up",
+        "See the notes and more.",
+        "run",
+        "run(x)",
+        "Runs it.",
+        "print(1)",
+    ]
     assert read_markup(markup, "rst").blocks[1].anchor == "set-up"
 
 

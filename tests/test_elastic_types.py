@@ -67,8 +67,8 @@ def check_search(body):
     check_query(body.get("query", {"match_all": {}}))
     check_aggregations(body.get("aggs", {}))
     check_keys(body.get("collapse", {}), types.FieldCollapse)
-    if "rescore" in body:
-        check_query(body["rescore"]["query"]["rescore_query"])
+    for step in body.get("rescore", ()):
+        check_query(step["query"]["rescore_query"])
 
 
 def check_fields(fields):
@@ -120,6 +120,7 @@ def test_every_flow(proxied_kb, proxy):
         'recieve v2.1 "b c" other', facets=["n"], filters={"n": {"gt": -1}, "$path": ""}, offset=110, explain=True
     )
     kb.search("receive amber")
+    kb.search("amber recie", prefix=True, sections=2)
     kb.suggest("a")
     kb.get("1")
     kb.remove(["1"])

@@ -9,7 +9,8 @@ from kbsearch import AccessError, Chunk, ConflictError, Document, InputError, Kn
 from kbsearch.catalog import handle
 from kbsearch.embedding.model_files import DEFAULT_MODEL, ModelFiles
 from kbsearch.models.settings import Settings
-from kbsearch.retrieval.fusion import Fusion, Ranked
+from kbsearch.retrieval.fusion import ByRank
+from kbsearch.retrieval.ranking import Ranked
 from tests.embedders import TopicEmbedder
 
 PAGES = [
@@ -29,9 +30,9 @@ def ids(results):
 
 
 def test_fusion():
-    keyword = [Ranked(name, name, 1, True, keyword_rank=rank) for rank, name in enumerate("AB", 1)]
-    vector = [Ranked(name, name, 1, True, vector_rank=rank) for rank, name in enumerate("BC", 1)]
-    assert [hit.unit for hit in Fusion.for_mode("hybrid", Settings()).fuse(keyword, vector)] == ["B", "A", "C"]
+    keyword = [Ranked(name, name, 1, keyword_rank=rank) for rank, name in enumerate("AB", 1)]
+    vector = [Ranked(name, name, 1, vector_rank=rank) for rank, name in enumerate("BC", 1)]
+    assert [hit.unit for hit in ByRank.for_mode("hybrid", Settings()).fuse(keyword, vector)] == ["B", "A", "C"]
 
 
 def test_hybrid_is_the_default_and_shows_each_legs_rank(kb, embedder):

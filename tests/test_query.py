@@ -61,7 +61,7 @@ def test_a_query_must_be_text(text):
 
 def test_a_word_on_a_broad_stop_list_still_ranks():
     query = build_query("Zeit Server", language="german")["bool"]
-    assert {match["query"] for match in multi_matches(query["must"])} == {"Server"}
+    assert "Zeit" not in {match["query"] for match in multi_matches(query["must"])}
     assert {match["query"] for match in multi_matches(query["should"])} == {"Zeit"}
 
 

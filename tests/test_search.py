@@ -41,10 +41,10 @@ def test_two_words_in_different_chunks_are_a_last_resort(kb, store):
     assert ids(kb.search("amber birch")) == ["both"]
 
 
-def test_partial_hits_follow_the_rules_hits(kb, store):
-    store("# Zircon\nzircon zircon", *["common usual " + "filler " * 40] * 5)
-    results = kb.search("common usual zircon quartzite")
-    assert [hit.partial for hit in results.hits] == [False] * 5 + [True]
+def test_from_four_terms_on_the_rule_is_a_weight(kb, store):
+    store("# Zircon\nzircon zircon", *["common usual " + "filler " * 40] * 20)
+    results = kb.search("common usual zircon quartzite", size=30)
+    assert [hit.partial for hit in results.hits] == [True] + [False] * 20
     assert "0" not in ids(kb.search("common usual zircon quartzite", strict=True))
 
 
@@ -157,7 +157,7 @@ def test_every_language_can_be_created(open_kb, kb):
     ("query", "text", "expected"),
     [
         ("deliveries", "Delivery, delivered and deliveries", ["Delivery", "deliveries"]),
-        ("retry count", "😀 maxRetryCount", ["Retry", "Count"]),
+        ("retry count", "😀 maxRetryCount", ["RetryCount"]),
         ("2.11.162", "v2.11.162 but not v2.11.1620", ["v2.11.162"]),
         ("curl -s", "Run curl -s quietly", ["curl", "-s"]),
         ("delete file(s)", "Delete the file(s)", ["Delete", "file", "s"]),
@@ -267,7 +267,7 @@ def test_explanation_follows_bm25(kb):
 
 
 @pytest.mark.parametrize(
-    ("query", "round_trips"), [("amber", 2), ("amber birch", 2), ("amber birch cedar", 3), ("ambre birch", 4)]
+    ("query", "round_trips"), [("amber", 2), ("amber birch", 2), ("amber birch cedar", 2), ("ambre birch", 4)]
 )
 def test_round_trips(store, proxy, proxied_kb, query, round_trips):
     store("amber birch cedar")

@@ -11,7 +11,7 @@ from kbsearch.cli.terminal import counted, note, safe, show, show_json, show_tab
 from kbsearch.errors import InputError
 
 if TYPE_CHECKING:
-    from kbsearch import Hit, SearchResults
+    from kbsearch import Hit, SearchResults, Section
 
 app = typer.Typer()
 
@@ -19,6 +19,7 @@ Words = Annotated[list[str], typer.Argument(metavar="TEXT", help="What to search
 Conditions = Annotated[
     list[str] | None, typer.Option("--filter", metavar="KEY=VALUE", help="Metadata to match. Also KEY>=N, >, <=, <.")
 ]
+Prefix = Annotated[bool, typer.Option("--prefix", help="The last word may be unfinished.")]
 # So that `--force` can be searched for.
 _DASHES_ARE_TEXT = {"ignore_unknown_options": True}
 
@@ -27,6 +28,8 @@ _DASHES_ARE_TEXT = {"ignore_unknown_options": True}
 def search(
     name: Name,
     words: Words,
+    prefix: Prefix = False,
+    sections: Annotated[int, typer.Option(help="Show so many of each page's best sections.")] = 0,
     size: Annotated[int, typer.Option(help="How many hits to show.")] = 10,
     offset: Annotated[int, typer.Option(help="How many hits to pass over.")] = 0,
     conditions: Conditions = None,
@@ -50,6 +53,8 @@ def search(
     filters = parse_conditions(conditions or []) | places
     results = open_kb(name, url, local, embedder).search(
         text,
+        prefix=prefix,
+        sections=sections,
         size=size,
         offset=offset,
         filters=filters,
@@ -83,11 +88,12 @@ def query(
         list[str] | None, typer.Option("--field", metavar="NAME[^BOOST]", help="A field of your own index.")
     ] = None,
     require_any: Annotated[bool, typer.Option("--any", help="Need only one term.")] = False,
+    prefix: Prefix = False,
     language: Language = None,
 ) -> None:
     """Print the query for some text."""
-    text, language = _text(words), language or "english"
-    show_json(kbsearch.build_query(text, fields=fields, require="any" if require_any else "rule", language=language))
+    options: Any = {"require": "any" if require_any else "rule", "language": language or "english"}
+    show_json(kbsearch.build_query(_text(words), fields=fields, prefix=prefix, **options))
 
 
 def _text(words: list[str]) -> str:
@@ -115,10 +121,11 @@ def _show_hit(rank: int, hit: "Hit", *, with_legs: bool) -> None:
     show(f"{rank:2}. {heading}{' (partial match)' if hit.partial else ''}", bold=True)
     legs = f"  (keyword {hit.keyword_rank or '-'}, vector {hit.vector_rank or '-'})" if with_legs else ""
     show(f"    {hit.url or hit.doc_id}{legs}", fg="blue")
-    parts = (
-        typer.style(safe(text), fg="yellow", bold=True) if match else safe(text) for text, match in hit.snippet_parts()
-    )
-    typer.echo("    " + "".join(parts))
+    _show_snippet(hit, indent=4)
+    for section in hit.sections[1:]:
+        show(f"    › {section.section_heading or hit.title}", bold=True)
+        show(f"      {section.url or hit.doc_id}", fg="blue")
+        _show_snippet(section, indent=6)
     if hit.explanation is not None:
         rows = [
             (part.term, part.field or "", _number(part.frequency, "g"), _number(part.idf), _number(part.contribution))
@@ -127,6 +134,12 @@ def _show_hit(rank: int, hit: "Hit", *, with_legs: bool) -> None:
         header = ("term", "field", "frequency", "IDF", "contribution")
         show_table([header, *rows, ("score", "", "", "", _number(hit.score))], indent=6)
     show()
+
+
+def _show_snippet(section: "Section", *, indent: int) -> None:
+    parts = section.snippet_parts()
+    styled = (typer.style(safe(text), fg="yellow", bold=True) if match else safe(text) for text, match in parts)
+    typer.echo(" " * indent + "".join(styled))
 
 
 def _number(value: float | None, form: str = ".4f") -> str:

@@ -11,7 +11,7 @@ NO_REFRESH = (
     "The cluster has no refresh API, as on Amazon OpenSearch Serverless. Without it a document cannot be "
     "replaced safely. Use an Amazon OpenSearch Service domain instead."
 )
-_EXPENSIVE_QUERIES = "search.allow_expensive_queries"
+EXPENSIVE_QUERIES = "search.allow_expensive_queries"
 
 
 def error_type(body: Any) -> str:
@@ -58,9 +58,9 @@ def unreachable(error: BaseException, cluster: str = "the cluster") -> Unavailab
 def _by_cluster_setup(reply: Reply) -> KbsearchError | None:
     """The engines bury these causes at different depths."""
     said = json.dumps(reply.body)
-    if _EXPENSIVE_QUERIES in said:
+    if EXPENSIVE_QUERIES in said:
         return EngineError(
-            f"The cluster sets {_EXPENSIVE_QUERIES} to false, which forbids type-ahead, $path and range filters. "
+            f"The cluster sets {EXPENSIVE_QUERIES} to false, which forbids prefix search, $path and range filters. "
             "Ask its operator to allow them, or search without them."
         )
     if "creates data streams only" in said:

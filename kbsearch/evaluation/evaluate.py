@@ -15,7 +15,9 @@ from kbsearch.indexing import inventory
 from kbsearch.models.evaluation import Evaluation, Judged, QueryScore
 from kbsearch.models.results import Mode
 from kbsearch.progress import OnProgress
-from kbsearch.retrieval.search import Search, search
+from kbsearch.retrieval.request import SearchRequest
+from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.search import search
 
 with needs_extra("eval", "Evaluation"):
     import pytrec_eval
@@ -41,7 +43,7 @@ def evaluate(
     index = yield from catalog.require(name)
     answers: dict[str, Answer] = {}
     for query in judgements:
-        answers[query] = yield from answer(index, Search(query, mode=mode), vectorizer)
+        answers[query] = yield from answer(index, SearchRequest(query, mode=mode), vectorizer)
         progress("Running queries", len(answers), len(judgements))
     scores = measure(judgements, answers)
     expected = {query: [doc for doc, grade in grades.items() if grade > 0] for query, grades in judgements.items()}
@@ -66,9 +68,9 @@ def evaluate(
     )
 
 
-def answer(index: Index, request: Search, vectorizer: Vectorizer) -> Flow[Answer]:
+def answer(index: Index, request: SearchRequest, vectorizer: Vectorizer) -> Flow[Answer]:
     started = time.perf_counter()
-    results = yield from search(index, (), request, vectorizer)
+    results = yield from search(index, Scope(index.name), request, vectorizer)
     doc_ids = list(dict.fromkeys(hit.doc_id for hit in results.hits))
     return Answer(doc_ids, (time.perf_counter() - started) * 1000)
 

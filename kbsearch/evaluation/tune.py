@@ -21,7 +21,7 @@ from kbsearch.indexing.state import open_state
 from kbsearch.models.evaluation import Judged, Tuning
 from kbsearch.models.settings import Settings, VectorModel
 from kbsearch.progress import OnProgress
-from kbsearch.retrieval.search import Search
+from kbsearch.retrieval.request import SearchRequest
 from kbsearch.schema.names import side_index
 
 with needs_extra("eval", "Tuning"):
@@ -154,7 +154,7 @@ class _Tuner:
             yield from self._switch_to(point)
             answers = {}
             for query in self._judgements:
-                answers[query] = yield from answer(self._scratch, Search(query), self._vectorizer)
+                answers[query] = yield from answer(self._scratch, SearchRequest(query), self._vectorizer)
             self._tried[point] = {query: found.ndcg for query, found in measure(self._judgements, answers).items()}
             self._progress("Trying settings", len(self._tried), None)
         return self._tried[point]

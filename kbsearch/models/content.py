@@ -33,5 +33,9 @@ class Chunk(Model):
     title: str = ""
     section_heading: str = ""
     search_terms: list[str] = Field(default_factory=list)
+    # The headings that it stands under, from the page's top one down to its own.
+    headings: list[str] = Field(default_factory=list)
+    # The full names of what it defines, such as os.path.join. A search for one, or for `path.join`, finds it first.
+    defines: list[str] = Field(default_factory=list)
     url: str | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)

@@ -34,25 +34,22 @@ class ScorePart(Model):
     idf: float | None = None
 
 
-class Hit(Model):
+class Section(Model):
+    """The chunk of a section that matches best. Each highlight is the start and end of a match, in characters."""
+
     model_config = ConfigDict(extra="ignore")  # So that its own JSON, with snippet_html, reads back.
 
-    doc_id: str
-    source: str
-    title: str
     section_heading: str
+    # The headings that it stands under, from the page's top one down to its own.
+    headings: list[str] = Field(default_factory=list)
+    # The chunk's place in its document, from 0.
+    position: int = 0
     text: str
     url: Link
-    metadata: dict[str, Any]
-    score: float
-    partial: bool
     snippet: str
-    # Start and end of each match in `snippet`, in characters.
+    # In `snippet`, and in `section_heading`.
     highlights: list[tuple[int, int]]
-    # Its place in each leg, from 1, or None if that leg did not find it.
-    keyword_rank: int | None = None
-    vector_rank: int | None = None
-    explanation: list[ScorePart] | None = None
+    heading_highlights: list[tuple[int, int]] = Field(default_factory=list)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -71,6 +68,24 @@ class Hit(Model):
             yield self.snippet[start:end], True
             done = end
         yield self.snippet[done:], False
+
+
+class Hit(Section):
+    """A document by its best section or, with `per="chunk"`, one chunk."""
+
+    doc_id: str
+    source: str
+    title: str
+    title_highlights: list[tuple[int, int]] = Field(default_factory=list)
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    score: float
+    partial: bool
+    # Its place in each leg, from 1, or None if that leg did not find it.
+    keyword_rank: int | None = None
+    vector_rank: int | None = None
+    # With `sections=`: the document's best sections, this one first.
+    sections: list[Section] = Field(default_factory=list)
+    explanation: list[ScorePart] | None = None
 
 
 class SearchResults(Model):

@@ -6,9 +6,10 @@ from typing import Literal, TypeAlias
 
 from kbsearch.errors import InputError
 from kbsearch.models.settings import Settings
-from kbsearch.query.clauses import AppClauses, Clauses, TemplateClauses
-from kbsearch.query.dsl import Query, any_of, best_of, boosted, multi_match, preferring
+from kbsearch.query.clauses import UNSTEMMED_WEIGHT, AppClauses, Clauses, TemplateClauses
+from kbsearch.query.dsl import Query, any_of, best_of, boosted, constant, multi_match, preferring
 from kbsearch.query.terms import Kind, Term, split_terms
+from kbsearch.query.variants import near_prefix_pattern
 from kbsearch.query.vocabulary import Vocabulary, most_telling
 from kbsearch.schema.values import as_list
 
@@ -23,6 +24,7 @@ MAX_EXPANSIONS = 10
 # A near spelling earns at most this, and the typed word at least this.
 TYPO_CEILING = 1.0
 TYPO_WEIGHT = 0.25
+_SLIPPED_PREFIX_SCORE = 0.05
 # Per term of the query, so that a rare identifier outweighs all the others together.
 IDENTIFIER_WEIGHT = 4
 
@@ -32,6 +34,7 @@ def build_query(
     *,
     fields: Fields | None = None,
     require: Require = "rule",
+    prefix: bool = False,
     language: str = "english",
     stop_words: Iterable[str] | None = None,
 ) -> Query:
@@ -39,20 +42,21 @@ def build_query(
 
     One or two terms must all match, and half of more; `require="any"` needs one. Stop words, which are
     the language's unless given, are not terms: they must cover what the fields' analyzers drop.
+    With `prefix`, the last word may be unfinished.
     """
     settings = Settings.of({"language": language, "stop_words": None if stop_words is None else as_list(stop_words)})
     clauses = template_clauses(settings) if fields is None else AppClauses(_boosts(fields))
-    return compose(text, Vocabulary(settings), clauses, require)
+    return compose(text, Vocabulary(settings), clauses, require, prefix=prefix)
 
 
-def template_clauses(settings: Settings) -> TemplateClauses:
-    return TemplateClauses({str(name): boost for name, boost in settings.boosts.items()})
+def template_clauses(settings: Settings, unstemmed_weight: float = UNSTEMMED_WEIGHT) -> TemplateClauses:
+    return TemplateClauses({str(name): boost for name, boost in settings.boosts.items()}, unstemmed_weight)
 
 
-def compose(text: str, vocabulary: Vocabulary, clauses: Clauses, require: Require) -> Query:
+def compose(text: str, vocabulary: Vocabulary, clauses: Clauses, require: Require, *, prefix: bool) -> Query:
     if require not in ("rule", "any"):
         raise InputError(f"Unknown require={require!r}. Use 'rule' or 'any'.")
-    typed = split_terms(text)
+    typed = split_terms(text, prefix=prefix)
     terms, spare = within_budget(vocabulary.terms(typed), clauses, CLAUSE_BUDGET, uses=2)
     if not terms:
         return {"match_none": {}}
@@ -64,8 +68,8 @@ def compose(text: str, vocabulary: Vocabulary, clauses: Clauses, require: Requir
     # Wrapped, because the clients' Search objects merge an outer bool with their own and cannot read percentages.
     query = {"must": [any_of(should, minimum_should_match=1 if require == "any" else rule(len(terms)))]}
     spare -= len(fuzzy) * MAX_EXPANSIONS * len(clauses.unstemmed_fields)
-    for term in vocabulary.doubtful_stop_words(typed):
-        if term not in terms and (spare := spare - clauses.cost(term)) >= 0:
+    for term in vocabulary.extras(typed, terms):
+        if (spare := spare - clauses.cost(term)) >= 0:
             query.setdefault("should", []).append(clauses.typed(term))
     return {"bool": query}
 
@@ -96,7 +100,7 @@ def within_budget(terms: list[Term], clauses: Clauses, budget: int, *, uses: int
 
 def _term_clause(term: Term, clauses: Clauses, *, fuzzy: bool, among: int) -> Query:
     typed = clauses.matching(term)
-    if term.kind in (Kind.IDENTIFIER, Kind.FLAG) or (term.kind is Kind.NAME and len(term.text) > 3):
+    if term.can_decide:
         return preferring(typed, [boosted(clauses.by_rarity(term), IDENTIFIER_WEIGHT * among)])
     if not fuzzy:
         return typed
@@ -109,6 +113,9 @@ def _term_clause(term: Term, clauses: Clauses, *, fuzzy: bool, among: int) -> Qu
         operator="and",
         boost=TYPO_WEIGHT,
     )
+    if term.is_prefix and (pattern := near_prefix_pattern(term.text)):
+        slipped = [{"regexp": {field: f"{pattern}.*"}} for field in clauses.unstemmed_fields]
+        near = best_of([near, constant(any_of(slipped), _SLIPPED_PREFIX_SCORE)])
     return best_of([_with_ceiling(typed, "sum"), _with_ceiling(near, "min")])
 
 

@@ -39,5 +39,15 @@ def preferring(query: Query, extras: Sequence[Query]) -> Query:
     return {"bool": {"must": [query], "should": list(extras)}} if extras else query
 
 
+def at_least(count: int, queries: Sequence[Query]) -> Query:
+    return {"bool": {"should": list(queries), "minimum_should_match": count}}
+
+
+def multiplied(query: Query, gains: Sequence[tuple[Query, float]]) -> Query:
+    """Each filter that a hit passes adds its share of the score, so a gain means the same on every engine."""
+    functions = [{"weight": 1}, *({"filter": passed, "weight": gain} for passed, gain in gains)]
+    return {"function_score": {"query": query, "functions": functions, "score_mode": "sum"}} if gains else query
+
+
 def all_of(filters: Sequence[Query]) -> Query:
     return {"bool": {"filter": list(filters)}}

@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from kbsearch.models.results import ScorePart
-from kbsearch.query.scoring import EXACT_BONUS, RULE_BONUS
 
 _WEIGHT = re.compile(r"weight\((?:Synonym\()?(?P<field>\w+):(?P<term>.*) in \d+\)", re.DOTALL)
 _BEST_OF = re.compile(r"max (?:plus (?P<share>[\d.]+) times others )?of")
-EXACT_LABEL = "exact identifier or quotation"
-_RULE_LABEL = "enough of the terms"
+_PREFIX_LABEL = "a word that starts so"
 
 
 def score_parts(explanation: dict[str, Any]) -> list[ScorePart]:
-    return sorted(_parts(explanation, 1.0), key=lambda part: -part.contribution)
+    return [*_parts(explanation, 1.0)]
 
 
 def _parts(node: dict[str, Any], share: float) -> Iterator[ScorePart]:
@@ -37,9 +35,7 @@ def _parts(node: dict[str, Any], share: float) -> Iterator[ScorePart]:
         for child in children:
             yield from _parts(child, share)
     else:
-        # The engine may merge equal bonuses into one.
-        label = EXACT_LABEL if value >= EXACT_BONUS else _RULE_LABEL if value == RULE_BONUS else description
-        yield ScorePart(term=label, contribution=value * share)
+        yield ScorePart(term=_PREFIX_LABEL, contribution=value * share)  # Nothing else earns a constant.
 
 
 def _find(node: dict[str, Any], names: tuple[str, ...]) -> float | None:

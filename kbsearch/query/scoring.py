@@ -1,60 +1,151 @@
-"""What `search` asks for, once it knows which terms the index has."""
+"""What `search` asks for, once it knows what was meant."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
-from kbsearch.query.builder import rule, within_budget
+from kbsearch.models.settings import Settings
+from kbsearch.query.builder import rule, template_clauses, within_budget
 from kbsearch.query.clauses import TIE_BREAKER, TemplateClauses
-from kbsearch.query.dsl import Query, any_of, constant, multi_match, preferring
+from kbsearch.query.dsl import Query, any_of, at_least, boosted, multi_match, preferring
 from kbsearch.query.terms import Kind, Term
+from kbsearch.query.variants import singular_and_plural
+from kbsearch.schema import labels
+from kbsearch.schema.labels import Label
 
-# Each is far above anything that the terms themselves can earn, so it sorts hits into tiers.
-RULE_BONUS = 1000
-EXACT_BONUS = 10_000
+# A filter, and the share of its score that a hit gains by passing it.
+Gain: TypeAlias = tuple[Query, float]
 
-PAIR_WEIGHT = 0.15
+# Up to this many terms, a query is more often the name of something than a question about it.
+SHORT = 3
+# Past this, it is a pasted question, and an identifier in it may be incidental.
+_LONG = 8
+
+_SHORT_UNSTEMMED_WEIGHT = 0.5
+_PAIR_WEIGHT = 0.15
+_RULE_GAIN = 0.1
+_EVERY_TERM_GAIN = 0.5
+_RARE_IDENTIFIER_GAIN = 0.3
+_PHRASE_GAIN = 0.3
+_HEADING_PHRASE_GAIN = 0.3
+_EXTRA_WEIGHT = 1.0
+_LABEL_GAINS = {Label.TITLE: 2.0, Label.HEADING: 0.3, Label.NAME: 1.0, Label.NAME_AS_WRITTEN: 0.5, Label.FULL_NAME: 0.5}
+_LABEL_START_GAINS = {Label.TITLE: 1.0, Label.HEADING: 0.2, Label.NAME: 0.7, Label.NAME_AS_WRITTEN: 0.3}
+
 _PAIR_FIELDS = {"text": 1, "search_terms": 1}
 _MAX_PAIRS = 24
-# Past this, a query is a pasted question, and many of its words are not the page's.
-_MOST_TERMS_FOR_RULE_FIRST = 8
-# The rest of the engines' 1,024 is for filters and pairs.
+_MAX_EXTRAS = 4
+_MOST_WORDS_IN_A_LABEL = 16
+# The rest of the engines' 1,024 is for filters, extras and gains.
 _CLAUSE_BUDGET = 720
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What some typed text is taken to ask for."""
+
+    # The text, and its every term in order, both with any corrections.
+    text: str
+    typed: list[Term]
+    # Those that count for the rule, those that only add to a score, and those whose holders rank first.
+    terms: list[Term]
+    extras: list[Term]
+    decisive: list[Term]
+
+    @property
+    def is_unfinished(self) -> bool:
+        return bool(self.typed) and self.typed[-1].is_prefix
+
+
+class Tier(NamedTuple):
+    """The hits that hold this many deciding terms. They rank above every hit that holds fewer."""
+
+    level: int
+    filters: list[Query]
 
 
 @dataclass(frozen=True)
 class Plan:
     matches: Query
-    scored: Query
     # Tells full hits from partial ones. It is `matches` itself where that finds no partial ones.
     rule: Query
-    # Adjacent terms that stand close together. Costly, so only the best hits are scored on it.
+    # A hit's relevance is its score by this query, raised by the gains.
+    scored: Query
+    gains: list[Gain]
+    tiers: list[Tier]
+    # Too costly for every match, so only the best hits are scored on these: terms that stand close, and more gains.
     pairs: Query | None
+    late_gains: list[Gain]
 
 
-def affordable(terms: list[Term], clauses: TemplateClauses) -> list[Term]:
-    return within_budget(terms, clauses, _CLAUSE_BUDGET, uses=3)[0]
+def affordable(terms: list[Term], settings: Settings) -> list[Term]:
+    return within_budget(terms, template_clauses(settings), _CLAUSE_BUDGET, uses=4 if len(terms) <= _LONG else 3)[0]
 
 
-def plan(terms: list[Term], decisive: Collection[Term], clauses: TemplateClauses, *, strict: bool) -> Plan:
-    """`decisive` are the terms whose holders rank above all other hits."""
-    if not terms:
-        return Plan(nothing := any_of([]), nothing, nothing, None)
+def plan(meaning: Meaning, settings: Settings, *, strict: bool) -> Plan:
+    terms, is_short = meaning.terms, len(meaning.terms) <= SHORT
+    clauses = template_clauses(settings, _SHORT_UNSTEMMED_WEIGHT) if is_short else template_clauses(settings)
+    if not terms:  # A lone symbol is found only where it is the name of something.
+        named = any_of([{"term": {labels.FIELD: label.term_for(meaning.text)}} for label in _LABEL_GAINS])
+        return Plan(named, named, named, [], [Tier(0, [])], None, [])
     each = [clauses.matching(term) for term in terms]
     by_rule = any_of(each, minimum_should_match=rule(len(terms)))
-    bonuses = [constant(clauses.holding(term), EXACT_BONUS) for term in terms if term in decisive]
-    if strict or len(terms) <= 3:  # Half of three rounds down to one, so no hit is partial.
-        return Plan(by_rule, preferring(by_rule, bonuses), by_rule, _pairs(terms))
-    if len(terms) <= _MOST_TERMS_FOR_RULE_FIRST:
-        bonuses.append(constant(by_rule, RULE_BONUS))
-    return Plan(any_of(each), any_of(each + bonuses), by_rule, _pairs(terms))
+    # Half of three rounds down to one, so no hit of a short query is partial.
+    matches = by_rule if strict or is_short else any_of(each)
+    extras = [boosted(clauses.typed(term), _EXTRA_WEIGHT) for term in meaning.extras[:_MAX_EXTRAS]]
+    gains: list[Gain] = []
+    late_gains = _phrase_gains(meaning) if len(terms) <= _LONG else []
+    (gains if is_short else late_gains).extend(_label_gains(meaning))
+    if len(terms) == SHORT:
+        gains.append((at_least(len(each), each), _EVERY_TERM_GAIN))
+    elif matches is not by_rule:
+        late_gains.append((by_rule, _RULE_GAIN))
+    decisive = meaning.decisive
+    if len(terms) > _LONG:
+        gains += [(clauses.holding(term), _RARE_IDENTIFIER_GAIN) for term in decisive]
+        decisive = []
+    tiers = _tiers(decisive, clauses, each_is_required=len(terms) <= 2)
+    return Plan(matches, by_rule, preferring(matches, extras), gains, tiers, _pairs(terms), late_gains)
 
 
-def can_decide(term: Term) -> bool:
-    """Whether the term names one particular thing. Short ones, like 5 or S3, seldom do."""
-    if term.kind is Kind.NAME:
-        return len(term.text) > 2
-    return term.kind in (Kind.IDENTIFIER, Kind.FLAG, Kind.QUOTATION) and len(term.text) > 1
+def _tiers(decisive: list[Term], clauses: TemplateClauses, *, each_is_required: bool) -> list[Tier]:
+    """The highest first. Between them they have each hit once."""
+    varying = [term for term in decisive if not each_is_required or term.synonyms or term.kind is Kind.FLAG]
+    holders, held_by_all = [clauses.holding(term) for term in varying], len(decisive) - len(varying)
+    tiers = []
+    for count in range(len(holders), -1, -1):
+        no_fewer = [at_least(count, holders)] if count else []
+        no_more = [{"bool": {"must_not": [at_least(count + 1, holders)]}}] if count < len(holders) else []
+        tiers.append(Tier(held_by_all + count, no_fewer + no_more))
+    return tiers
+
+
+def _label_gains(meaning: Meaning) -> list[Gain]:
+    """For a chunk that is called what was typed: by its page's title, its heading, or a name that it defines."""
+    if len(meaning.typed) > _MOST_WORDS_IN_A_LABEL:
+        return []
+    text = meaning.text.strip().strip('"`')
+    gains: list[Gain] = []
+    for label, gain in _LABEL_GAINS.items():
+        forms = singular_and_plural(text) if label in (Label.TITLE, Label.HEADING) else [text]
+        gains.append(({"terms": {labels.FIELD: [label.term_for(form) for form in forms]}}, gain))
+    if meaning.is_unfinished:
+        gains += [
+            ({"prefix": {labels.FIELD: label.term_for(text)}}, gain) for label, gain in _LABEL_START_GAINS.items()
+        ]
+    return gains
+
+
+def _phrase_gains(meaning: Meaning) -> list[Gain]:
+    """For the words in the order typed, stop words too: `for loop`, `NOT NULL`."""
+    words = [part for term in meaning.typed for part in term.parts]
+    if not 1 < len(meaning.typed) <= len(words) <= _MOST_WORDS_IN_A_LABEL:
+        return []
+    text, kind = " ".join(words), "phrase_prefix" if meaning.is_unfinished else "phrase"
+    return [
+        (multi_match(text, {"text": 1}, type=kind), _PHRASE_GAIN),
+        (multi_match(text, {"title": 1, "section_heading": 1}, type=kind), _HEADING_PHRASE_GAIN),
+    ]
 
 
 def _pairs(terms: list[Term]) -> Query | None:
@@ -65,7 +156,7 @@ def _pairs(terms: list[Term]) -> Query | None:
             type="phrase",
             slop=2,
             tie_breaker=TIE_BREAKER,
-            boost=PAIR_WEIGHT,
+            boost=_PAIR_WEIGHT,
         )
         for first, second in pairwise(terms)
         if len(first.parts) + len(second.parts) <= 4

@@ -40,12 +40,19 @@ class _Wanted(NamedTuple):
     stems: Sequence[str] = ()
     # The dashes of a flag.
     prefix: str = ""
+    is_unfinished: bool = False
 
 
 class Highlighter:
     def __init__(self, terms: Sequence[Term], language: str) -> None:
         self._stem = cache(stemmer_for(language))
-        self._wanted = [self._look_for(at, form) for at, term in enumerate(terms) for form in (term, *term.synonyms)]
+        forms = [(at, form) for at, term in enumerate(terms) for form in (term, *term.synonyms)]
+        self._wanted = [self._look_for(at, form) for at, form in forms]
+        self._wanted += [self._look_for_start(at, form) for at, form in forms if form.is_prefix]
+
+    def marks(self, text: str) -> list[tuple[int, int]]:
+        """The start and end of each match in a title or a heading."""
+        return [(match.start, match.end) for match in self._matches(text[:_MAX_SCANNED])]
 
     def snippet(self, text: str) -> tuple[str, list[tuple[int, int]]]:
         """One line of the text, and the start and end of each match in it."""
@@ -62,7 +69,7 @@ class Highlighter:
 
     def _look_for(self, at: int, term: Term) -> _Wanted:
         typed = fold(term.text)
-        if term.kind in (Kind.IDENTIFIER, Kind.NAME):
+        if term.kind in (Kind.IDENTIFIER, Kind.NAME, Kind.OPERATOR):
             return _Wanted(at, _VERSION_MARK.sub("", typed))
         words = PART.findall(typed)
         stems = [self._stem(word) for word in words]
@@ -70,14 +77,21 @@ class Highlighter:
         opening = words[0][: max(len(stems[0]) - 1, min(len(stems[0]), 2), 1)]
         return _Wanted(at, opening, stems, typed[: typed.index(words[0])])
 
+    def _look_for_start(self, at: int, term: Term) -> _Wanted:
+        start = term.text if term.kind is Kind.IDENTIFIER else term.parts[-1]
+        return _Wanted(at, _VERSION_MARK.sub("", fold(start)), is_unfinished=True)
+
     def _matches(self, text: str) -> list[Match]:
         folded = fold(text)
         return _merged([match for wanted in self._wanted for match in self._find(wanted, text, folded)])
 
     def _find(self, wanted: _Wanted, text: str, folded: str) -> Iterator[Match]:
-        term, opening, stems, prefix = wanted
+        term, opening, stems, prefix, is_unfinished = wanted
         for at in _occurrences(opening, folded):
-            if not stems:
+            if is_unfinished:
+                if _starts_word(text, start := _with_version_mark(opening, folded, at)):
+                    yield Match(start, _end_of(_REST_OF_WORD, text, at + len(opening)), term)
+            elif not stems:
                 if span := _exact_span(opening, text, folded, at):
                     yield Match(*span, term)
             elif _starts_word(text, at) and (end := self._end_of_run(stems, text, folded, at)):
@@ -123,9 +137,15 @@ def _merged(matches: list[Match]) -> list[Match]:
 
 def _exact_span(wanted: str, text: str, folded: str, found: int) -> tuple[int, int] | None:
     end = found + len(wanted)
-    start = found - 1 if found and wanted[0].isdigit() and folded[found - 1] == "v" else found
+    if not PART.search(wanted):  # An operator needs no space around it.
+        return found, end
+    start = _with_version_mark(wanted, folded, found)
     continues = re.match(r"[a-z0-9+#]|\.\d" if wanted[-1].isalnum() else r"[a-z]", text[end : end + 2])
     return (start, end) if _starts_word(text, start) and not continues else None
+
+
+def _with_version_mark(wanted: str, folded: str, found: int) -> int:
+    return found - 1 if found and wanted[0].isdigit() and folded[found - 1] == "v" else found
 
 
 def _starts_word(text: str, at: int) -> bool:

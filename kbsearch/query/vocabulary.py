@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from kbsearch.errors import InputError
 from kbsearch.models.settings import Settings
-from kbsearch.query.terms import Kind, Term, humps, is_grammar, split_terms
+from kbsearch.query.terms import Kind, Term, is_grammar, split_terms
+from kbsearch.query.variants import other_forms
 from kbsearch.schema.languages import fold, language_named, stemmer_for, usual_stop_words
 
 MAX_TERMS = 64
 MAX_RULE_ENTRIES = 20
+_MOST_WORDS_TO_JOIN = 4
 
 _Key = tuple[str, ...]
 
@@ -29,25 +31,42 @@ class Vocabulary:
 
     def terms(self, typed: Sequence[Term]) -> list[Term]:
         """The terms that count for the rule: no stop words, no repeats, each with its synonyms."""
-        terms = [_with_spaced_form(term) for term in self._with_synonyms(typed)]
-        meaningful = [term for term in terms if not self._is_stop_word(term)] or terms
+        terms = [term.with_synonyms(*other_forms(term)) for term in self._with_joined(self._with_synonyms(typed))]
+        meaningful = [term for term in terms if not self.is_optional(term)] or terms
         if len(meaningful) > 2:
             # Not every term is needed now, so half a compound is worth something: tumor-promoting.
             pieces = (piece for term in meaningful for piece in _pieces(term))
-            meaningful = [piece for piece in pieces if not self._is_stop_word(piece)] or meaningful
+            meaningful = [piece for piece in pieces if not self.is_optional(piece)] or meaningful
         distinct: dict[str, Term] = {}
         for term in meaningful:
             distinct.setdefault(fold(term.text), term)
         return most_telling(list(distinct.values()), MAX_TERMS)
 
-    def doubtful_stop_words(self, typed: Sequence[Term]) -> list[Term]:
-        """A list that no engine has narrowed has real words too, such as Zeit. They can rank, if not be required."""
-        return [term for term in dict.fromkeys(typed) if self._stop_list_is_broad and self._is_stop_word(term)]
+    def extras(self, typed: Sequence[Term], terms: Sequence[Term]) -> list[Term]:
+        """What cannot be required, but can rank: operators, and stop words that may be more than that.
 
-    def _is_stop_word(self, term: Term) -> bool:
+        One may be the start of another word. A list that no engine has narrowed has real words too, such as Zeit.
+        """
+        required = {term.text for term in terms}
+        optional = (term for term in dict.fromkeys(typed) if self.is_optional(term) and term.text not in required)
+        return [term for term in optional if self._stop_list_is_broad or term.is_prefix or term.kind is Kind.OPERATOR]
+
+    def is_optional(self, term: Term) -> bool:
+        """Whether it counts only in a query that has nothing else."""
         if term.kind is Kind.QUOTATION or term.text == "C":
             return False
-        return fold(term.text) in self._stop_words or is_grammar(term)
+        return fold(term.text) in self._stop_words or is_grammar(term) or term.kind is Kind.OPERATOR
+
+    def _with_joined(self, terms: list[Term]) -> list[Term]:
+        """People part words that the docs join: hot keys, plug in."""
+        for at in range(len(terms) - 1 if len(terms) <= _MOST_WORDS_TO_JOIN else 0):
+            first, second = pair = terms[at : at + 2]
+            if all(term.kind is Kind.WORD and len(term.text) > 1 for term in pair) and not all(
+                map(self.is_optional, pair)
+            ):
+                joined = Term(first.text + second.text, Kind.WORD, is_prefix=second.is_prefix)
+                terms[at : at + 2] = [term.with_synonyms(joined) for term in pair]
+        return terms
 
     def _with_synonyms(self, typed: Sequence[Term]) -> list[Term]:
         terms = list(typed)
@@ -59,10 +78,7 @@ class Vocabulary:
             replaced = terms[start : start + length]
             if replaced and all(term.kind is not Kind.QUOTATION for term in replaced):
                 synonyms = tuple(self._synonyms[stems[start : start + length]][:MAX_RULE_ENTRIES])
-                shared_by = sum(not self._is_stop_word(term) for term in replaced) or 1
-                terms[start : start + length] = [
-                    replace(term, synonyms=synonyms, shared_by=shared_by) for term in replaced
-                ]
+                terms[start : start + length] = [term.with_synonyms(*synonyms) for term in replaced]
             start += length or 1
         return terms
 
@@ -105,13 +121,4 @@ def _key(terms: Iterable[Term], stem: Callable[[str], str]) -> _Key:
 def _pieces(term: Term) -> list[Term]:
     if term.kind is not Kind.COMPOUND or not all(part.isalpha() and len(part) > 1 for part in term.parts):
         return [term]
-    return [
-        replace(term, text=part, kind=Kind.PIECE, shared_by=term.shared_by * len(term.parts)) for part in term.parts
-    ]
-
-
-def _with_spaced_form(term: Term) -> Term:
-    """People join names that the docs write apart: GroundTruth, Ground Truth."""
-    if term.kind is not Kind.WORD or len(parts := humps(term.text)) < 2 or min(map(len, parts)) < 2:
-        return term
-    return replace(term, synonyms=(*term.synonyms, Term(" ".join(parts), Kind.QUOTATION)))
+    return [replace(term, text=part, kind=Kind.PIECE) for part in term.parts]

@@ -10,11 +10,11 @@ from pydantic_core import to_json
 
 from kbsearch.errors import InputError
 from kbsearch.models.content import Chunk
-from kbsearch.reading.page import Block, Code, Heading, Page, Prose, Table
+from kbsearch.reading.page import Block, Code, Heading, Page, Prose, Resume, Table
 from kbsearch.schema import metadata
 
 # Part of every fingerprint. Raise it whenever a reader or the chunker gives other chunks for the same input.
-CHUNKER_VERSION = 2
+CHUNKER_VERSION = 3
 # A code block or table row is kept whole up to this many characters.
 MAX_UNSPLIT = 30_000
 # Titles, headings and column headers are repeated in many chunks, so each is cut to this.
@@ -35,6 +35,8 @@ _BREAKS = ("\n", ". ", "。", "; ", ", ", " ")
 class _Section:
     trail: list[Heading]
     blocks: list[Prose | Code | Table] = field(default_factory=list)
+    # Whether it is the rest of a section that a definition broke off.
+    is_resumed: bool = False
 
 
 def chunk_page(page: Page, *, doc_id: str, url: str | None, size: int, fallback_title: str = "") -> list[Chunk]:
@@ -47,6 +49,7 @@ def chunk_page(page: Page, *, doc_id: str, url: str | None, size: int, fallback_
         headings = [above.text for above in section.trail]
         heading = headings[-1] if headings else ""
         link = _link(url, section.trail[-1].anchor if section.trail else None)
+        defines = section.trail[-1].defines if section.trail and not section.is_resumed else ()
         for text, columns in _pack(_pieces(section.blocks, size), size, "\n\n"):
             if (room := room - copied + MAX_COPIED_RATIO * (len(text) + len(heading))) < 0:
                 raise InputError(
@@ -59,18 +62,23 @@ def chunk_page(page: Page, *, doc_id: str, url: str | None, size: int, fallback_
                     text=text,
                     title=title,
                     section_heading=heading,
-                    search_terms=[*filter(None, dict.fromkeys((title, *headings, *columns, *page.keywords)))],
+                    search_terms=[*filter(None, dict.fromkeys((title, *headings, *defines, *columns, *page.keywords)))],
+                    headings=[*filter(None, headings)],
+                    defines=[*defines],
                     url=link,
                     metadata=page.metadata,
                 )
             )
+            defines = ()
     return chunks
 
 
 def _title_from(blocks: list[Block]) -> str | None:
     """The first top heading, or else the one that opens the page."""
     top = (block for block in blocks if isinstance(block, Heading) and block.level == 1)
-    return next((block.text for block in chain(top, blocks[:1]) if isinstance(block, Heading)), None)
+    return next(
+        (block.text for block in chain(top, blocks[:1]) if isinstance(block, Heading) and block.level <= 6), None
+    )
 
 
 def _link(url: str | None, anchor: str | None) -> str | None:
@@ -81,20 +89,26 @@ def _link(url: str | None, anchor: str | None) -> str | None:
 
 
 def _sections(blocks: list[Block]) -> Iterator[_Section]:
-    section = _Section([])
+    section, is_first = _Section([]), True
     for block in blocks:
-        if not isinstance(block, Heading):
+        if not isinstance(block, Heading | Resume):
             section.blocks.append(block)
             continue
         parents = [heading for heading in section.trail if heading.level < block.level]
-        # A heading with only subsections lives on in their search terms.
-        if section.blocks or len(parents) < len(section.trail):
+        is_left = len(parents) < len(section.trail)
+        # A heading with only subsections lives on in their search terms, unless it defines something.
+        if section.blocks or (section.trail and not section.is_resumed and (is_left or section.trail[-1].defines)):
             yield section
+            is_first = False
+        if isinstance(block, Resume):
+            section = _Section(parents, is_resumed=True)
+            continue
         section = _Section([*parents, block])
         if len(block.text) > MAX_LABEL:
             section.trail[-1] = block._replace(text=block.text[:MAX_LABEL])
             section.blocks.append(Prose(block.text))
-    yield section
+    if section.blocks or not section.is_resumed or is_first:
+        yield section
 
 
 def _pieces(blocks: Iterable[Prose | Code | Table], size: int) -> Iterator[_Piece]:

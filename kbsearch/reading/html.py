@@ -3,11 +3,15 @@
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kbsearch.errors import InputError
+from kbsearch.reading.definitions import names_of_heading, names_of_term
 from kbsearch.reading.exclusions import apply_exclusions
 from kbsearch.reading.nesting import MAX_NESTING, TOO_DEEP, check_nesting
-from kbsearch.reading.page import Block, Code, Heading, Page, Prose, Table, one_line
+from kbsearch.reading.page import Block, Code, Heading, Page, Prose, Resume, Table, one_line
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
+# A definition is below every heading, and below the definitions that it stands in.
+_DEFINITION_LEVEL = 7
+_DOCBOOK_FUNCTION = "p.func_signature"
 _NOT_ELEMENTS = ("-text", "-comment")
 _INLINE = frozenset(
     """a abbr b bdi bdo big br cite code data del dfn em font i img ins kbd label mark q s samp small span
@@ -77,6 +81,9 @@ def _blocks(root: LexborNode) -> list[Block]:
         element.insert_after("\n")
     blocks: list[Block] = []
     open_elements = [root.iter(include_text=True)]
+    # The depths of the open elements that have had a definition among their children.
+    defining = [0]
+    term_tags = ("dt", "p") if root.css_first(_DOCBOOK_FUNCTION) else ("dt",)
     loose_text: list[str] = []
     while open_elements:
         for node in open_elements[-1]:
@@ -89,16 +96,32 @@ def _blocks(root: LexborNode) -> list[Block]:
             else:
                 if loose_text:
                     blocks += _paragraph(loose_text)
+                blocks += _definition(node, len(open_elements), defining) if tag in term_tags else ()
                 if (leaves := _leaf_blocks(node, tag)) is None:
                     open_elements.append(node.iter(include_text=True))
                     break
                 blocks += leaves
         else:
             blocks += _paragraph(loose_text)
+            blocks += [Resume(_DEFINITION_LEVEL + defining.pop())] if defining[-1] == len(open_elements) else ()
             open_elements.pop()
         if len(open_elements) > MAX_NESTING:
             raise InputError(TOO_DEEP)
     return blocks
+
+
+def _definition(term: LexborNode, depth: int, defining: list[int]) -> list[Block]:
+    """A term with an anchor of its own opens a section, which ends with the next term or with their list."""
+    anchor = _name_in(term) if term.tag == "dt" or "func_signature" in str(term.attributes.get("class")) else None
+    if anchor and (names := names_of_term(term, anchor)):
+        if depth not in defining:
+            defining.append(depth)
+        return [Heading(_DEFINITION_LEVEL + depth, ", ".join(names), anchor, names)]
+    # One with no anchor is another signature of the term before it, or else no part of that definition.
+    before = term.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    return [Resume(_DEFINITION_LEVEL + depth)] if depth in defining and before and before.tag == "dd" else []
 
 
 def _paragraph(loose_text: list[str]) -> list[Block]:
@@ -123,9 +146,10 @@ def _leaf_blocks(node: LexborNode, tag: str) -> list[Block] | None:
         return [Code(text)] if text else []
     if tag in _HEADING_LEVELS:
         text = one_line(node.text()).strip("\u200b¶ ")
-        return [Heading(_HEADING_LEVELS[tag], text, _anchor(node))] if text else []
-    # A table that holds headings, or a listing beside its line numbers, is only layout.
-    if tag == "table" and not node.css_first("h1, h2, h3, td.code"):
+        anchor = _anchor(node)
+        return [Heading(_HEADING_LEVELS[tag], text, anchor, names_of_heading(node, text, anchor))] if text else []
+    # A table that holds headings, DocBook's definitions, or a listing beside its line numbers, is only layout.
+    if tag == "table" and not node.css_first(f"h1, h2, h3, td.code, {_DOCBOOK_FUNCTION}"):
         return _table(node)
     return None
 

@@ -84,7 +84,7 @@ def _with_anchors(blocks: list[Block]) -> Iterator[Block]:
         if not isinstance(block, Heading) or block.anchor:
             yield block
         elif explicit := _EXPLICIT_ANCHOR.search(block.text):
-            yield Heading(block.level, block.text[: explicit.start()].rstrip(), explicit[1])
+            yield block._replace(text=block.text[: explicit.start()].rstrip(), anchor=explicit[1])
         else:
             slug = re.sub(r"[^\w -]", "", block.text.lower()).replace(" ", "-")
             yield block._replace(anchor=f"{slug}-{uses[slug]}" if uses[slug] else slug)

@@ -8,6 +8,14 @@ class Heading(NamedTuple):
     level: int
     text: str
     anchor: str | None = None
+    # The full names of what its section defines.
+    defines: tuple[str, ...] = ()
+
+
+class Resume(NamedTuple):
+    """The definitions from this level down have ended, and the text goes back to the section around them."""
+
+    level: int
 
 
 class Prose(NamedTuple):
@@ -23,7 +31,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-Block: TypeAlias = Heading | Prose | Code | Table
+Block: TypeAlias = Heading | Resume | Prose | Code | Table
 
 
 @dataclass

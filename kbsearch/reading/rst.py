@@ -10,6 +10,7 @@ from docutils.core import publish_parts
 from kbsearch.errors import InputError
 from kbsearch.reading.html import read_fragment
 from kbsearch.reading.page import Page
+from kbsearch.reading.rst_definitions import DEFINING, DIRECTIVE
 from kbsearch.reading.rst_limits import BoundedParser
 from kbsearch.reading.visibility import EXCLUDED
 
@@ -28,13 +29,14 @@ _SETTINGS = {
 _DIRECTIVE = re.compile(
     r"^(?P<indent> *)\.\. +(?P<name>[\w:-]+?)::(?P<arguments>.*)(?:\n(?P=indent) +:[\w-]+:(?: .*)?)*$", re.MULTILINE
 )
+_NEXT_LINE = re.compile(r"(?: *\n)+( *)")
 _ROLE = re.compile(r"(?<![\w`:]):[\w:.+-]{1,50}:`[~!]?(?P<text>[^`<]{1,500})(?:<[^`>]*>)?`")
 _FILE_FLAGS = re.compile(r"^:(?:orphan|tocdepth|no-?search|nocomments):.*$", re.MULTILINE)
 _ASKS_FOR_NO_SEARCH = re.compile(r"^(?::no-?search:|\.\. meta::\n(?: +:.*\n)*? +:robots:.*noindex)", re.MULTILINE)
 _CODE = ("code", "code-block", "sourcecode", "doctest", "testcode", "parsed-literal", "math")
 _TABLES = ("table", "list-table", "csv-table")
 _NOT_TEXT = re.compile(
-    r"toctree|contents|index|meta|raw|image|(?:literal)?include|highlight|(?:current)?module|role|default-\w+|rst-class"
+    r"toctree|contents|index|meta|raw|image|(?:literal)?include|highlight|role|default-\w+|rst-class"
 )
 
 
@@ -55,6 +57,11 @@ def _plain_directive(found: re.Match[str]) -> str:
         return found[0]
     if name in _CODE:
         return f"{indent}.. code::\n"
+    if DEFINING.fullmatch(name):
+        # The body keeps its own indent, which the first line of the new one must share.
+        body = _NEXT_LINE.match(found.string, found.end())
+        inner = body[1] if body and len(body[1]) > len(indent) else f"{indent}   "
+        return f"{indent}.. {DIRECTIVE}::\n\n{inner}{name} {found['arguments'].strip()}\n"
     if _NOT_TEXT.fullmatch(name):
         return f"{indent}.. {name}"  # A comment, which takes the body with it.
     # The body, still indented, reads as a block quote.

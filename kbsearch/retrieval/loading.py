@@ -1,90 +1,117 @@
-"""Load one page of ranked chunks, with the counts and explanations that go with it."""
+"""Load one page of ranked chunks, with the sections and explanations that go with it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from kbsearch.engine.steps import Flow, Json
-from kbsearch.models.results import Hit, ScorePart, SearchResults
-from kbsearch.query.dsl import Query, all_of, constant, filtered, preferring
+from kbsearch.models.results import Hit, Section
+from kbsearch.query.dsl import Query, all_of, constant, filtered, multiplied, preferring
 from kbsearch.query.explanation import score_parts
 from kbsearch.query.scoring import Plan
 from kbsearch.query.snippets import Highlighter
-from kbsearch.retrieval import counting
-from kbsearch.retrieval.fusion import Fusion, Ranked
+from kbsearch.retrieval.fusion import ByRank, ByRelevance
+from kbsearch.retrieval.ranking import Ranked
 from kbsearch.retrieval.scope import Scope
+from kbsearch.schema.records import text_of
 
-_SHOWN = ["doc_id", "source", "title", "section_heading", "text", "url", "metadata"]
+MAX_SECTIONS = 10
+
+_OF_A_SECTION = ["section_heading", "headings", "position", "text", "text_as_given", "url"]
+_OF_A_PAGE = ["doc_id", "source", "title", "metadata"]
+# A section may have several matching chunks.
+_CHUNKS_A_SECTION = 4
+# A deciding term counts for this much when one page's sections are ordered.
+_TIER_GAIN = 10
 
 
 @dataclass(frozen=True)
-class Matches:
+class Loader:
     plan: Plan
-    order: list[Ranked]
-    # True if `order` holds every match.
-    complete: bool
-    per_document: bool
-    fusion: Fusion | None = None
+    scoring: ByRank | ByRelevance
+    highlighter: Highlighter
+    sections: int
+    explain: bool
 
+    def hits(self, page: list[Ranked], scope: Scope) -> Flow[list[Hit] | None]:
+        """In one round trip. None if one of the chunks has been replaced since it was ranked."""
+        if not page:
+            return []
+        # Where hits can be partial, this search scores the others 1.
+        is_full = [] if self.plan.rule is self.plan.matches else [constant(self.plan.rule, 1)]
+        query = preferring(all_of([with_ids(page)]), is_full)
+        bodies = {"records": {"query": query, "size": len(page), "_source": _OF_A_PAGE + _OF_A_SECTION}}
+        bodies |= {"explanations": self._explaining(page)} if self.explain else {}
+        bodies |= {"sections": self._other_chunks(page)} if self.sections > 1 else {}
+        responses = yield from scope.search(*bodies.values())
+        found = {name: response["hits"]["hits"] for name, response in zip(bodies, responses, strict=True)}
+        records = {hit["_id"]: hit for hit in found["records"]}
+        if len(records) < len(page):
+            return None
+        parts = {hit["_id"]: score_parts(hit["_explanation"]) for hit in found.get("explanations", ())}
+        others = {
+            hit["fields"]["revision"][0]: hit["inner_hits"]["best"]["hits"]["hits"] for hit in found.get("sections", ())
+        }
+        hits = []
+        for ranked in page:
+            record = records[ranked.record_id]["_source"]
+            hits.append(
+                Hit(
+                    **{name: record[name] for name in _OF_A_PAGE if name in record},
+                    **self._section(record),
+                    title_highlights=self.highlighter.marks(record["title"]),
+                    score=self.scoring.score(ranked),
+                    partial=bool(is_full) and not records[ranked.record_id]["_score"],
+                    keyword_rank=ranked.keyword_rank,
+                    vector_rank=ranked.vector_rank,
+                    sections=self._best_sections(record, others.get(_revision_of(ranked), ())),
+                    explanation=self.scoring.explain(ranked, parts.get(ranked.record_id, [])) if self.explain else None,
+                )
+            )
+        return hits
 
-def load_page(
-    matches: Matches,
-    page: list[Ranked],
-    scope: Scope,
-    highlighter: Highlighter,
-    facets: Sequence[str],
-    *,
-    explain: bool,
-) -> Flow[SearchResults | None]:
-    """None if one of the chunks has been replaced since it was ranked."""
-    plan = matches.plan
-    results = SearchResults(
-        total=len(matches.order), approximate=not matches.complete, facets={key: {} for key in facets}
-    )
-    if not matches.order:
-        return results
-    # Where hits can be partial, this search scores the others 1.
-    is_full = [] if plan.rule is plan.matches else [constant(plan.rule, 1)]
-    bodies: list[Json] = [
-        {"query": preferring(all_of([with_ids(page)]), is_full), "size": len(page), "_source": _SHOWN}
-    ]
-    if facets or results.approximate:
-        bodies.append(counting.count_body(plan.matches, facets, per_document=matches.per_document))
-    loaded, *counted = yield from scope.search(*bodies)
-    records = {hit["_id"]: hit for hit in loaded["hits"]["hits"]}
-    if len(records) < len(page):
-        return None
-    explanations = (yield from _explain(matches, page, scope)) if explain else {}
-    for ranked in page:
-        record = records[ranked.record_id]
-        snippet, highlights = highlighter.snippet(record["_source"]["text"])
-        hit = Hit(
-            **{"metadata": {}, **record["_source"]},
-            score=ranked.score,
-            partial=bool(is_full) and not record["_score"],
-            snippet=snippet,
-            highlights=highlights,
-            keyword_rank=ranked.keyword_rank,
-            vector_rank=ranked.vector_rank,
-            explanation=explanations.get(ranked.record_id),
-        )
-        results.hits.append(hit)
-    if results.approximate:
-        results.total = max(results.total, counting.total_in(counted[0], per_document=matches.per_document))
-    if facets:
-        results.facets = yield from counting.facets_in(counted[0], facets, plan.matches, scope)
-    return results
+    def _section(self, record: Json) -> dict[str, Any]:
+        snippet, highlights = self.highlighter.snippet(record["text"])
+        heading = record["section_heading"]
+        return {
+            "section_heading": heading,
+            # Records from before format 2, and a caller's own chunks, may have no trail.
+            "headings": record.get("headings") or [*filter(None, [heading])],
+            "position": record["position"],
+            "text": text_of(record),
+            "url": record["url"],
+            "snippet": snippet,
+            "highlights": highlights,
+            "heading_highlights": self.highlighter.marks(heading),
+        }
+
+    def _best_sections(self, best: Json, others: Sequence[Json]) -> list[Section]:
+        distinct: dict[tuple[Any, ...], Json] = {}
+        for record in (best, *(hit["_source"] for hit in others)):
+            distinct.setdefault((record["url"], record["section_heading"], *record.get("headings", ())), record)
+        return [Section(**self._section(record)) for record in [*distinct.values()][: self.sections]]
+
+    def _other_chunks(self, page: list[Ranked]) -> Json:
+        revisions = [*{_revision_of(ranked) for ranked in page}]
+        by_tier = [(all_of(tier.filters), _TIER_GAIN * tier.level) for tier in self.plan.tiers if tier.filters]
+        scored = multiplied(self.plan.scored, self.plan.gains + by_tier)
+        best = {"name": "best", "size": _CHUNKS_A_SECTION * self.sections, "_source": _OF_A_SECTION}
+        return {
+            "query": filtered(scored, [{"terms": {"revision": revisions}}]),
+            "collapse": {"field": "revision", "inner_hits": best},
+            "size": len(revisions),
+            "_source": False,
+        }
+
+    def _explaining(self, page: list[Ranked]) -> Json:
+        pairs = [filtered(self.plan.pairs, [with_ids([hit for hit in page if hit.in_head])])] if self.plan.pairs else []
+        query = filtered(preferring(self.plan.scored, pairs), [with_ids(page)])
+        return {"query": query, "size": len(page), "_source": False, "explain": True}
 
 
 def with_ids(chunks: Sequence[Ranked]) -> Query:
     return {"ids": {"values": [ranked.record_id for ranked in chunks]}}
 
 
-def _explain(matches: Matches, page: list[Ranked], scope: Scope) -> Flow[dict[str, list[ScorePart]]]:
-    plan = matches.plan
-    pairs = [filtered(plan.pairs, [with_ids([hit for hit in page if hit.in_head])])] if plan.pairs else []
-    query = filtered(preferring(plan.scored, pairs), [with_ids(page)])
-    (response,) = yield from scope.search({"query": query, "size": len(page), "_source": False, "explain": True})
-    parts = {hit["_id"]: score_parts(hit["_explanation"]) for hit in response["hits"]["hits"]}
-    if fusion := matches.fusion:
-        return {hit.record_id: fusion.explain(hit, parts.get(hit.record_id, [])) for hit in page}
-    return parts
+def _revision_of(chunk: Ranked) -> str:
+    return chunk.record_id.rpartition("-")[0]

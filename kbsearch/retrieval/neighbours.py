@@ -1,12 +1,17 @@
 """Find the indexed words that are an edit or two from a typed one."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 from kbsearch.engine.steps import Flow, Json
 from kbsearch.errors import EngineError
+from kbsearch.query.dsl import Query
 from kbsearch.query.terms import PART, humps
-from kbsearch.retrieval.scope import Scope
+from kbsearch.query.variants import near_prefix_pattern
+from kbsearch.retrieval.scope import Count, Scope
 from kbsearch.schema.languages import fold
 
 MIN_LENGTH = 3
@@ -20,6 +25,9 @@ _CHUNKS_SAMPLED = 30
 _MOST_COUNTED = 10_000
 _TEXT_FIELDS = ["text", "search_terms"]
 
+# A word, how many of its first letters a neighbour must share, and how many edits away that may be.
+_Reach: TypeAlias = tuple[str, int, int]
+
 
 class Neighbour(NamedTuple):
     word: str
@@ -28,41 +36,63 @@ class Neighbour(NamedTuple):
     frequency: int
 
 
-def neighbours_of(words: Sequence[str], scope: Scope) -> Flow[dict[str, list[Neighbour]]]:
+def neighbours_of(
+    words: Sequence[str], scope: Scope, counts: Sequence[Count]
+) -> Flow[tuple[dict[str, list[Neighbour]], list[int]]]:
+    """The counts are taken in the same round trip."""
+    asked = [reach for word in words for reach in _reaches(word)]
     try:
-        return (yield from _suggested(words, scope))
+        # A search for each suggester, since those of one search run one after another.
+        responses = yield from scope.search(*counts, *(_suggesting(*reach, scope) for reach in asked))
+        near = _suggested(asked, responses[len(counts) :])
     except EngineError as error:
         if "document level security" not in str(error):
             raise
-    return (yield from _sampled(words, scope))
+        responses = yield from scope.search(*counts, *(_fuzzy_body(*reach) for reach in asked))
+        near = yield from _sampled(asked, responses[len(counts) :], scope)
+    return near, [*map(Count.read, counts, responses)]
 
 
-def _reaches(word: str) -> Iterator[tuple[int, int]]:
-    """Each way to look: how many letters must start alike, and how many edits are allowed."""
-    yield 0, 1
+def near_prefixes(typed: str, scope: Scope) -> Flow[dict[str, str]]:
+    """The starts of words that are one slip from what was typed, each with a word that starts so.
+
+    No suggester completes a mistyped word, so they are read out of some chunks that have one.
+    """
+    if not (pattern := near_prefix_pattern(typed)):
+        return {}
+    queries = ({"regexp": {field: f"{pattern}.*"}} for field in ("title.words", "words"))
+    responses = yield from scope.search(*(_sampling(query) for query in queries))
+    starts: dict[str, str] = {}
+    for other, _ in sorted(_words_in(*responses).items(), key=lambda pair: (-pair[1], pair[0])):
+        for length in range(len(typed) + 1, len(typed) - 2, -1):
+            if re.fullmatch(pattern, start := other[:length]):
+                starts.setdefault(start, other)
+                break
+    return dict(islice(starts.items(), _NEAREST))
+
+
+def _reaches(word: str) -> Iterator[_Reach]:
+    yield word, 0, 1
     if len(word) >= LONG:
-        yield 1, 2
+        yield word, 1, 2
 
 
-def _suggested(words: Sequence[str], scope: Scope) -> Flow[dict[str, list[Neighbour]]]:
-    """A search for each suggester, since those of one search run one after another."""
-    common = {
+def _suggesting(word: str, alike: int, edits: int, scope: Scope) -> Json:
+    options = {
         "field": "words",
         "size": _ALL if scope.filters else _NEAREST,
+        "prefix_length": alike,
+        "max_edits": edits,
         "min_word_length": MIN_LENGTH,
         "suggest_mode": "always",
         "max_term_freq": 10**9,  # Or a word that is common out of scope would get no candidates.
     }
-    asked = [
-        (word, {"near": {"text": word, "term": {**common, "prefix_length": alike, "max_edits": edits}}})
-        for word in words
-        for alike, edits in _reaches(word)
-    ]
-    responses = yield from scope.search(
-        *({"query": {"match_none": {}}, "size": 0, "suggest": body} for _, body in asked)
-    )
-    found: dict[str, dict[str, Neighbour]] = {word: {} for word in words}
-    for (word, _), response in zip(asked, responses, strict=True):
+    return {"query": {"match_none": {}}, "size": 0, "suggest": {"near": {"text": word, "term": options}}}
+
+
+def _suggested(asked: Sequence[_Reach], responses: Sequence[Json]) -> dict[str, list[Neighbour]]:
+    found: dict[str, dict[str, Neighbour]] = {word: {} for word, *_ in asked}
+    for (word, *_), response in zip(asked, responses, strict=True):
         for option in (option for entry in response.get("suggest", {}).get("near", ()) for option in entry["options"]):
             # The suggester's score is 1 - edits / the shorter length.
             edits = round((1 - option["score"]) * min(len(option["text"]), len(word)))
@@ -70,31 +100,36 @@ def _suggested(words: Sequence[str], scope: Scope) -> Flow[dict[str, list[Neighb
     return {word: list(near.values()) for word, near in found.items()}
 
 
-def _sampled(words: Sequence[str], scope: Scope) -> Flow[dict[str, list[Neighbour]]]:
+def _sampled(asked: Sequence[_Reach], responses: Sequence[Json], scope: Scope) -> Flow[dict[str, list[Neighbour]]]:
     """For a user whom Elasticsearch allows no suggester: read the near words out of some chunks that have one."""
     from rapidfuzz.distance import OSA
 
-    asked = [(word, alike, edits) for word in words for alike, edits in _reaches(word)]
-    responses = yield from scope.search(*(_fuzzy_body(fold(word), alike, edits) for word, alike, edits in asked))
     distances = {}
     for (word, alike, edits), response in zip(asked, responses, strict=True):
         typed = fold(word)
         for other in _words_in(response):
             if other[:alike] == typed[:alike] and 0 < (distance := OSA.distance(typed, other)) <= edits:
                 distances[word, other] = distance
-    counts = yield from scope.count([({"term": {"words": other}}, _MOST_COUNTED) for _, other in distances])
-    found: dict[str, list[Neighbour]] = {word: [] for word in words}
+    counts = yield from scope.count([Count({"term": {"words": other}}, _MOST_COUNTED) for _, other in distances])
+    found: dict[str, list[Neighbour]] = {word: [] for word, *_ in asked}
     for ((word, other), distance), count in zip(distances.items(), counts, strict=True):
         found[word].append(Neighbour(other, distance, count))
     return found
 
 
 def _fuzzy_body(word: str, alike: int, edits: int) -> Json:
-    near = {"value": word, "prefix_length": alike, "fuzziness": edits, "rewrite": "constant_score"}
-    return {"query": {"fuzzy": {"words": near}}, "size": _CHUNKS_SAMPLED, "_source": _TEXT_FIELDS}
+    near = {"value": fold(word), "prefix_length": alike, "fuzziness": edits, "rewrite": "constant_score"}
+    return _sampling({"fuzzy": {"words": near}})
 
 
-def _words_in(response: Json) -> set[str]:
-    records = (hit["_source"] for hit in response["hits"]["hits"])
-    whole = {word for record in records for word in PART.findall(" ".join([record["text"], *record["search_terms"]]))}
-    return {fold(part) for word in whole for part in (word, *humps(word)) if len(part) >= MIN_LENGTH}
+def _sampling(query: Query) -> Json:
+    return {"query": query, "size": _CHUNKS_SAMPLED, "_source": _TEXT_FIELDS, "track_total_hits": False}
+
+
+def _words_in(*responses: Json) -> Counter[str]:
+    """As the field `words` has them, each with the number of these chunks that it is in."""
+    words: Counter[str] = Counter()
+    for record in (hit["_source"] for response in responses for hit in response["hits"]["hits"]):
+        whole = set(PART.findall(" ".join([record["text"], *record["search_terms"]])))
+        words.update({fold(part) for word in whole for part in (word, *(() if word.islower() else humps(word)))})
+    return words

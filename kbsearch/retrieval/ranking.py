@@ -1,24 +1,37 @@
 """Put the matching chunks in order, without loading them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import NamedTuple
 
 from kbsearch.engine.steps import Flow, Json
-from kbsearch.query.dsl import Query, all_of
-from kbsearch.query.scoring import Plan
-from kbsearch.retrieval.fusion import FUSED_DOCUMENTS, Ranked
-from kbsearch.retrieval.scope import Nearest, Scope
+from kbsearch.query.dsl import Query, all_of, filtered, multiplied
+from kbsearch.query.scoring import Plan, Tier
+from kbsearch.retrieval.scope import Ask, Count, Nearest, Scope
 from kbsearch.schema.records import doc_key_in, record_id
 
-# The first four fields of Ranked.
-_Found: TypeAlias = tuple[str, str, float, bool]
-
-# This many chunks are scored again on word pairs, or fused. It never depends on the page, so paging is stable.
+# This many chunks of each tier are scored again, or fused. It never depends on the page, so paging is stable.
 HEAD = 100
+# Each leg of a hybrid search gives at least this many documents, even where a long one has all of its best chunks.
+FUSED_DOCUMENTS = 20
+
 _USUAL_DOCUMENTS_IN_HEAD = 50
 _MAX_SHARED_DOCUMENTS = 10_000
 # Doc values are much cheaper to read than stored fields, the id among them.
 _IDS_ONLY = {"stored_fields": "_none_", "docvalue_fields": ["revision", "position"], "track_total_hits": False}
+
+
+class Ranked(NamedTuple):
+    """Hits are ordered by their tier, and within it by their relevance."""
+
+    record_id: str
+    # What is listed once: the document, or with per="chunk" the chunk.
+    unit: str
+    relevance: float
+    tier: int = 0
+    in_head: bool = True
+    keyword_rank: int | None = None
+    vector_rank: int | None = None
 
 
 @dataclass(frozen=True)
@@ -29,41 +42,85 @@ class Ranking:
     complete: bool
 
 
-def rank(plan: Plan, nearest: Nearest | None, scope: Scope, *, depth: int, per_document: bool) -> Flow[Ranking]:
-    """At least the first `depth` chunks or, with `per_document`, documents by their best chunk."""
-    vector_leg = [replace(nearest, count=HEAD, options=_IDS_ONLY)] if nearest else []
-    depth = max(depth, FUSED_DOCUMENTS) if nearest else depth
-    # The engines refuse to collapse and rescore at once, so what the head lacks comes from a second search.
-    tail: Json = {"query": plan.scored, "size": depth, **_IDS_ONLY}
-    if per_document:
-        tail["collapse"] = {"field": "doc_key"}
-    if depth > (_USUAL_DOCUMENTS_IN_HEAD if per_document else HEAD):
-        scope.expect(tail)
-    response, *by_meaning = yield from scope.search(head_body(plan), *vector_leg)
-    found = _ranked(response, per_document, in_head=True)
-    complete = len(response["hits"]["hits"]) < HEAD
-    if not complete and len(_distinct(found)) < depth:
-        (response,) = yield from scope.search(tail)
-        found += _ranked(response, per_document, in_head=False)
-        complete = len(response["hits"]["hits"]) < depth
-    near = (yield from _nearest(vector_leg[0], by_meaning[0], scope, per_document)) if nearest else []
-    return Ranking(
-        [Ranked(*hit, keyword_rank=place) for place, hit in enumerate(_distinct(found), 1)],
-        [Ranked(*hit, vector_rank=place) for place, hit in enumerate(near, 1)],
-        complete,
-    )
+@dataclass(frozen=True)
+class Ranker:
+    """Finds at least the first `depth` chunks or, with `per_document`, documents by their best chunk."""
 
+    plan: Plan
+    nearest: Nearest | None
+    depth: int
+    per_document: bool
 
-def head_body(plan: Plan) -> Json:
-    head: Json = {"query": plan.scored, "size": HEAD, **_IDS_ONLY}
-    if plan.pairs:
-        head["rescore"] = {"window_size": HEAD, "query": {"rescore_query": plan.pairs}}
-    return head
+    def asks(self) -> list[Ask]:
+        """What to send first. It is mostly all that is needed."""
+        is_deep = self.depth > (_USUAL_DOCUMENTS_IN_HEAD if self.per_document else HEAD)
+        tails = [*map(self._tail, self.plan.tiers)] if is_deep else []
+        return [*map(self._head, self.plan.tiers), *tails, *([self._vector_leg(self.nearest)] if self.nearest else ())]
+
+    def ranking(self, responses: list[Json], scope: Scope) -> Flow[Ranking]:
+        """From the responses to `asks`."""
+        near = (yield from self._nearest(self.nearest, responses[-1], scope)) if self.nearest else []
+        tails = responses[len(self.plan.tiers) : len(responses) - bool(self.nearest)]
+        found: dict[str, Ranked] = {}
+        complete = True
+        for at, tier in enumerate(self.plan.tiers):
+            _add(found, self._read(responses[at], tier.level))
+            complete = len(responses[at]["hits"]["hits"]) < HEAD
+            # The engines refuse to collapse and rescore at once, so what the head lacks comes from a second search.
+            if not complete and len(found) < self._depth:
+                (tail,) = tails[at : at + 1] or (yield from scope.search(self._tail(tier)))
+                _add(found, (hit._replace(in_head=False) for hit in self._read(tail, tier.level)))
+                complete = len(tail["hits"]["hits"]) < self._depth
+            if not complete:  # The rest of this tier goes before any of the next.
+                break
+        return Ranking(
+            [hit._replace(keyword_rank=place) for place, hit in enumerate(found.values(), 1)],
+            [hit._replace(vector_rank=place) for place, hit in enumerate(near, 1)],
+            complete,
+        )
+
+    @property
+    def _depth(self) -> int:
+        return max(self.depth, FUSED_DOCUMENTS) if self.nearest else self.depth
+
+    def _query(self, tier: Tier) -> Query:
+        return filtered(multiplied(self.plan.scored, self.plan.gains), tier.filters)
+
+    def _head(self, tier: Tier) -> Json:
+        steps: list[Json] = [{"rescore_query": self.plan.pairs}] if self.plan.pairs else []
+        if gains := self.plan.late_gains:
+            steps.append({"rescore_query": multiplied({"match_all": {}}, gains), "score_mode": "multiply"})
+        again = {"rescore": [{"window_size": HEAD, "query": step} for step in steps]} if steps else {}
+        return {"query": self._query(tier), "size": HEAD, **again, **_IDS_ONLY}
+
+    def _tail(self, tier: Tier) -> Json:
+        grouping = {"collapse": {"field": "doc_key"}} if self.per_document else {}
+        return {"query": self._query(tier), "size": self._depth, **grouping, **_IDS_ONLY}
+
+    def _vector_leg(self, nearest: Nearest, *filters: Query) -> Nearest:
+        return replace(nearest, count=HEAD, options=_IDS_ONLY, filters=[*nearest.filters, *filters])
+
+    def _nearest(self, nearest: Nearest, response: Json, scope: Scope) -> Flow[list[Ranked]]:
+        """A vector search cannot collapse, so it is asked again without the documents that it has given."""
+        near: dict[str, Ranked] = {}
+        while (
+            _add(near, self._read(response)) and len(near) < FUSED_DOCUMENTS and len(response["hits"]["hits"]) == HEAD
+        ):
+            others = {"bool": {"must_not": [{"terms": {"doc_key": [*near]}}]}}
+            (response,) = yield from scope.search(self._vector_leg(nearest, others))
+        return [*near.values()]
+
+    def _read(self, response: Json, tier: int = 0) -> Iterable[Ranked]:
+        for hit in response["hits"]["hits"]:
+            if fields := hit.get("fields"):  # A record that kbsearch did not write has none.
+                (revision,), (position,) = fields["revision"], fields["position"]
+                chunk = record_id(revision, position)
+                yield Ranked(chunk, doc_key_in(revision) if self.per_document else chunk, hit["_score"], tier)
 
 
 def documents_with_all(queries: list[Query], scope: Scope) -> Flow[list[str]]:
     """The keys of documents that match each query somewhere, though no one chunk need."""
-    counts = yield from scope.count([(query, _MAX_SHARED_DOCUMENTS) for query in queries])
+    counts = yield from scope.count([Count(query, _MAX_SHARED_DOCUMENTS) for query in queries])
     keys: list[str] = []
     for _, query in sorted(zip(counts, queries, strict=True), key=lambda pair: pair[0]):
         by_document = {"terms": {"field": "doc_key", "size": _MAX_SHARED_DOCUMENTS}}
@@ -73,30 +130,9 @@ def documents_with_all(queries: list[Query], scope: Scope) -> Flow[list[str]]:
     return keys
 
 
-def _nearest(leg: Nearest, response: Json, scope: Scope, per_document: bool) -> Flow[list[_Found]]:
-    """A vector search cannot collapse, so it is asked again without the documents that it has given."""
-    near = _distinct(_ranked(response, per_document, in_head=True))
-    while len(near) < FUSED_DOCUMENTS and len(response["hits"]["hits"]) == HEAD:
-        others = {"bool": {"must_not": [{"terms": {"doc_key": [hit[1] for hit in near]}}]}}
-        (response,) = yield from scope.search(replace(leg, filters=[*leg.filters, others]))
-        if not (more := _distinct(_ranked(response, per_document, in_head=True))):
-            break
-        near += more
-    return near
-
-
-def _ranked(response: Json, per_document: bool, *, in_head: bool) -> list[_Found]:
-    found = []
-    for hit in response["hits"]["hits"]:
-        if fields := hit.get("fields"):  # A record that kbsearch did not write has none.
-            (revision,), (position,) = fields["revision"], fields["position"]
-            chunk = record_id(revision, position)
-            found.append((chunk, doc_key_in(revision) if per_document else chunk, hit["_score"], in_head))
-    return found
-
-
-def _distinct(found: list[_Found]) -> list[_Found]:
-    first: dict[str, _Found] = {}
-    for hit in found:
-        first.setdefault(hit[1], hit)
-    return list(first.values())
+def _add(found: dict[str, Ranked], hits: Iterable[Ranked]) -> bool:
+    """Keeps each unit's first hit. Returns whether any was new."""
+    before = len(found)
+    for hit in hits:
+        found.setdefault(hit.unit, hit)
+    return len(found) > before

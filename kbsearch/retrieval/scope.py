@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeAlias
 
 from kbsearch.engine import knn
 from kbsearch.engine.calls import search_lines, search_many
@@ -20,46 +21,54 @@ class Nearest:
     options: Json = field(default_factory=dict)
 
 
+class Count(NamedTuple):
+    """How many chunks a query matches, counting no further than the limit."""
+
+    query: Query
+    limit: int
+    # To count in the whole view, past the filters that the caller could lift.
+    in_view: bool = False
+
+    def read(self, response: Json) -> int:
+        return min(int(response["hits"]["total"]["value"]), self.limit)
+
+
+Ask: TypeAlias = Json | Nearest | Count
+
+
 @dataclass(frozen=True)
 class Scope:
-    """Every read goes through `search`, so none can forget the filters. It keeps its answers: use it for one read."""
+    """Every read goes through `search`, so none can forget the filters."""
 
     index: str
-    filters: Sequence[Query] = ()
+    # Those of the view, which nothing may see past, and those of this one request.
+    view_filters: Sequence[Query] = ()
+    own_filters: Sequence[Query] = ()
     # Replicas score a little differently, so one query always asks the same ones.
     preference: str = "kbsearch"
-    _expected: list[bytes] = field(default_factory=list, init=False)
-    _answers: dict[bytes, Json] = field(default_factory=dict, init=False)
+
+    @property
+    def filters(self) -> list[Query]:
+        return [*self.view_filters, *self.own_filters]
 
     def narrowed(self, *filters: Query) -> "Scope":
-        return replace(self, filters=[*self.filters, *filters])
+        return replace(self, own_filters=[*self.own_filters, *filters])
 
-    def expect(self, *bodies: Json) -> None:
-        """Send these along with the next search, so that asking for them later takes no round trip."""
-        self._expected.extend(map(self._encoded, bodies))
+    def search(self, *asked: Ask) -> Flow[list[Json]]:
+        """All in one round trip."""
+        searches = [search_lines(self._body(ask), preference=self.preference) for ask in asked]
+        return (yield from search_many(self.index, searches)) if searches else []
 
-    def search(self, *bodies: Json | Nearest) -> Flow[list[Json]]:
-        asked = [*map(self._encoded, bodies)]
-        if not all(body in self._answers for body in asked):
-            sent = [body for body in dict.fromkeys((*self._expected, *asked)) if body not in self._answers]
-            self._expected.clear()
-            responses = yield from search_many(self.index, sent)
-            self._answers.update(zip(sent, responses, strict=True))
-        return [self._answers[body] for body in asked]
+    def count(self, counts: Sequence[Count]) -> Flow[list[int]]:
+        return [*map(Count.read, counts, (yield from self.search(*counts)))]
 
-    def _encoded(self, body: Json | Nearest) -> bytes:
-        return search_lines(self._scoped(body), preference=self.preference)
-
-    def _scoped(self, body: Json | Nearest) -> Json:
-        if isinstance(body, Nearest):
-            filters = [*self.filters, *body.filters]
-            return knn.search_body(body.on_elasticsearch, body.vector, body.count, filters) | body.options
-        return {**body, "query": filtered(body["query"], self.filters)}
-
-    def count(self, queries: Sequence[tuple[Query, int]]) -> Flow[list[int]]:
-        """How many chunks each query matches, counting no further than its limit."""
-        bodies = ({"query": all_of([query]), "size": 0, "track_total_hits": limit} for query, limit in queries)
-        responses = yield from self.search(*bodies)
-        return [
-            min(found["hits"]["total"]["value"], limit) for found, (_, limit) in zip(responses, queries, strict=True)
-        ]
+    def _body(self, ask: Ask) -> Json:
+        if isinstance(ask, Nearest):
+            return (
+                knn.search_body(ask.on_elasticsearch, ask.vector, ask.count, [*self.filters, *ask.filters])
+                | ask.options
+            )
+        if isinstance(ask, Count):
+            filters = self.view_filters if ask.in_view else self.filters
+            return {"query": all_of([ask.query, *filters]), "size": 0, "track_total_hits": ask.limit}
+        return {**ask, "query": filtered(ask["query"], self.filters)}

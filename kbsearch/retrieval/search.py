@@ -1,149 +1,121 @@
-"""A search from text to results: understand it, rank the chunks, load one page of them."""
+"""A search from text to results: understand it, plan it, retrieve the ranking, fuse its legs, present one page."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from dataclasses import dataclass, field, replace
 
 from kbsearch.catalog import Index
 from kbsearch.embedding.vectorizer import MAX_PIECE, Vectorizer
-from kbsearch.engine.steps import Flow, compute
+from kbsearch.engine.steps import Flow, Json, compute
 from kbsearch.errors import InputError, UnavailableError
 from kbsearch.models.results import Mode, SearchResults
 from kbsearch.query.builder import template_clauses
-from kbsearch.query.clauses import TemplateClauses
-from kbsearch.query.dsl import Query, any_of, filtered
-from kbsearch.query.scoring import Plan, plan
+from kbsearch.query.dsl import any_of, filtered
+from kbsearch.query.scoring import Plan, Tier, plan
 from kbsearch.query.snippets import Highlighter
-from kbsearch.query.terms import require_text
 from kbsearch.retrieval import counting
-from kbsearch.retrieval.fusion import Fusion
-from kbsearch.retrieval.loading import Matches, load_page, with_ids
-from kbsearch.retrieval.ranking import Ranking, documents_with_all, head_body, rank
-from kbsearch.retrieval.scope import Nearest, Scope
-from kbsearch.retrieval.understanding import Understanding, understand
+from kbsearch.retrieval.fusion import ByRank, ByRelevance
+from kbsearch.retrieval.loading import Loader, with_ids
+from kbsearch.retrieval.ranking import Ranker, Ranking, documents_with_all
+from kbsearch.retrieval.request import SearchRequest
+from kbsearch.retrieval.scope import Ask, Nearest, Scope
+from kbsearch.retrieval.understanding import Understanding, ask_as_meant
 from kbsearch.schema.records import digest
 
-MAX_DEPTH = 10_000
 _ATTEMPTS = 5
 
 
-@dataclass(frozen=True)
-class Search:
-    text: str
-    size: int = 10
-    offset: int = 0
-    strict: bool = False
-    per: Literal["document", "chunk"] = "document"
-    facets: Sequence[str] = ()
-    explain: bool = False
-    mode: Mode | None = None
-    in_view: bool = False
-
-    @property
-    def depth(self) -> int:
-        return self.offset + self.size
-
-    @property
-    def per_document(self) -> bool:
-        return self.per == "document"
-
-    def __post_init__(self) -> None:
-        require_text(self.text)
-        if not (isinstance(self.size, int) and isinstance(self.offset, int)):
-            raise InputError("size and offset must be whole numbers.")
-        if self.size < 0 or self.offset < 0 or self.depth > MAX_DEPTH:
-            raise InputError(
-                f"size and offset must not be negative, nor add up to over {MAX_DEPTH:,}. "
-                "To reach deeper hits, narrow the query or add a filter."
-            )
-        if self.per not in ("document", "chunk"):
-            raise InputError(f"Unknown per={self.per!r}. Use 'document' or 'chunk'.")
-        if self.mode not in (None, *get_args(Mode)):
-            raise InputError(f"Unknown mode={self.mode!r}. Use 'keyword', 'hybrid' or 'vector'.")
-        if len(self.facets) > counting.MAX_FACETS:
-            raise InputError(f"facets must be a list of at most {counting.MAX_FACETS} metadata keys.")
-
-
-def search(index: Index, filters: Sequence[Query], request: Search, vectorizer: Vectorizer) -> Flow[SearchResults]:
+def search(index: Index, scope: Scope, request: SearchRequest, vectorizer: Vectorizer) -> Flow[SearchResults]:
     mode = request.mode or ("hybrid" if index.settings.vectors else "keyword")
     if mode != "keyword" and not index.settings.vectors:
         raise InputError(
             f"{index.name!r} has no vectors, which {mode} search needs. "
             f"Add them with `kbsearch rebuild {index.name} --embedder builtin`."
         )
+    attempt = _Search(index, replace(scope, preference=digest(request.text, size=4)), request, mode, vectorizer)
     for _ in range(_ATTEMPTS):
-        scope = Scope(index.name, filters, preference=digest(request.text, size=4))
-        if (results := (yield from _attempt(index, scope, request, mode, vectorizer))) is not None:
+        if (results := (yield from attempt.run())) is not None:
             return results
     raise UnavailableError("The hits kept changing while they were being loaded. Try again.")
 
 
-def _attempt(
-    index: Index, scope: Scope, request: Search, mode: Mode, vectorizer: Vectorizer
-) -> Flow[SearchResults | None]:
-    """None if a hit was replaced between ranking and loading."""
-    clauses = template_clauses(index.settings)
+@dataclass(frozen=True)
+class _Search:
+    index: Index
+    scope: Scope
+    request: SearchRequest
+    mode: Mode
+    vectorizer: Vectorizer
+    _vectors: dict[str, list[float]] = field(default_factory=dict)
 
-    def prepare(query: Understanding) -> Plan:
-        planned = plan(query.terms, query.decisive, clauses, strict=request.strict)
-        if mode == "keyword":
-            scope.expect(
-                head_body(planned),
-                counting.count_body(planned.matches, request.facets, per_document=request.per_document),
-            )
-        return planned
+    def run(self) -> Flow[SearchResults | None]:
+        """None if a hit was replaced between ranking and loading."""
+        request, scope = self.request, self.scope
+        understood, ranker, responses = yield from ask_as_meant(
+            request.text, self.index, scope, self._plan, prefix=request.prefix
+        )
+        counted = responses.pop() if self.mode == "keyword" else None
+        ranking = yield from ranker.ranking(responses, scope)
+        if self._may_spread(ranking, understood):
+            ranker, counted = (yield from self._over_chunks(ranker, understood)), None
+            ranking = yield from ranker.ranking((yield from scope.search(*ranker.asks())), scope)
 
-    query = yield from understand(request.text, scope, index.vocabulary, clauses, on_guess=prepare)
-    planned = prepare(query)
-    fusion = Fusion.for_mode(mode, index.settings, hides_scores=request.in_view)
-    if mode == "keyword":
-        matches = yield from _by_keyword(planned, query, clauses, scope, request)
-        if fusion.hides_scores:
-            matches = replace(matches, order=fusion.fuse(matches.order, []), fusion=fusion)
-    else:
-        nearest = yield from _nearest(index, query, request, vectorizer)
-        nearest = replace(nearest, filters=[planned.rule] if request.strict else [])
-        if mode == "vector":  # By meaning alone, words count only where they hold a rare identifier.
-            holders = [any_of([clauses.holding(term) for term in query.decisive])]
+        scoring: ByRank | ByRelevance
+        if self.mode == "keyword" and not scope.view_filters:
+            best = max((response["hits"]["max_score"] or 0 for response in responses), default=0)
+            scoring, order = ByRelevance(best, ranker.plan.tiers[-1].level), ranking.keyword
+        else:
+            scoring = ByRank.for_mode(self.mode, self.index.settings, hides_scores=bool(scope.view_filters))
+            order = scoring.fuse(ranking.keyword, ranking.vector)
+
+        found = ranker.plan
+        if ranker.nearest:
+            found = replace(found, matches=any_of([found.matches, with_ids(ranking.vector)]))
+        meaning = understood.meaning
+        highlighter = Highlighter([*meaning.terms, *meaning.extras], self.index.settings.language)
+        loader = Loader(found, scoring, highlighter, request.sections, request.explain)
+        if (hits := (yield from loader.hits(order[request.offset : request.depth], scope))) is None:
+            return None
+        results = SearchResults(hits=hits, mode=self.mode, total=len(order), approximate=not ranking.complete)
+        results.corrections, results.missing_terms = understood.corrections, understood.missing
+        if request.facets or results.approximate:
+            counted = counted or (yield from scope.search(self._counting(found)))[0]
+            results.facets = yield from counting.facets_in(counted, request.facets, found.matches, scope)
+            total = counting.total_in(counted, per_document=request.per_document)
+            results.total = max(results.total, total) if results.approximate else results.total
+        return results
+
+    def _plan(self, understood: Understanding) -> Flow[tuple[Ranker, list[Ask]]]:
+        planned = plan(understood.meaning, self.index.settings, strict=self.request.strict)
+        if self.mode == "keyword":
+            ranker = Ranker(planned, None, self.request.depth, self.request.per_document)
+            return ranker, [*ranker.asks(), self._counting(planned)]
+        if self.mode == "vector":  # By meaning alone, words count only where they hold a rare identifier.
+            clauses = template_clauses(self.index.settings)
+            holders = [any_of([clauses.holding(term) for term in understood.meaning.decisive])]
             planned = replace(
                 planned, matches=filtered(planned.matches, holders), scored=filtered(planned.scored, holders)
             )
-        matches = yield from _fused(planned, nearest, fusion, scope, request)
-    shown = matches.order[request.offset : request.depth]
-    highlighter = Highlighter(query.terms, index.settings.language)
-    results = yield from load_page(matches, shown, scope, highlighter, request.facets, explain=request.explain)
-    if results:
-        results.mode, results.corrections, results.missing_terms = mode, query.corrections, query.missing
-    return results
+        nearest = replace((yield from self._nearest(understood)), filters=[planned.rule] * self.request.strict)
+        ranker = Ranker(planned, nearest, self.request.depth, self.request.per_document)
+        return ranker, ranker.asks()
 
+    def _nearest(self, understood: Understanding) -> Flow[Nearest]:
+        model = self.index.settings.vectors
+        assert model is not None
+        # The typed word stays: one that the index lacks may be no typo, and mean just what is wanted.
+        typed = self.request.text[:MAX_PIECE].encode(errors="ignore").decode()
+        if (text := " ".join([typed, *understood.corrections.values()])) not in self._vectors:
+            (self._vectors[text],) = yield from compute(lambda: self.vectorizer.embed(model, [text]))
+        return Nearest(self._vectors[text], model.on_elasticsearch)
 
-def _rank(plan: Plan, nearest: Nearest | None, scope: Scope, request: Search) -> Flow[Ranking]:
-    return rank(plan, nearest, scope, depth=request.depth, per_document=request.per_document)
+    def _counting(self, planned: Plan) -> Json:
+        return counting.count_body(planned.matches, self.request.facets, per_document=self.request.per_document)
 
+    def _may_spread(self, ranking: Ranking, understood: Understanding) -> bool:
+        found_nothing = self.mode == "keyword" and not ranking.keyword
+        return found_nothing and len(understood.meaning.terms) == 2 and not (self.request.strict or understood.missing)
 
-def _by_keyword(
-    plan: Plan, query: Understanding, clauses: TemplateClauses, scope: Scope, request: Search
-) -> Flow[Matches]:
-    ranking = yield from _rank(plan, None, scope, request)
-    if not ranking.keyword and len(query.terms) == 2 and not (request.strict or query.missing):
-        each = [clauses.matching(term) for term in query.terms]
-        spread = filtered(any_of(each), [{"terms": {"doc_key": (yield from documents_with_all(each, scope))}}])
-        plan = Plan(spread, spread, plan.rule, None)
-        ranking = yield from _rank(plan, None, scope, request)
-    return Matches(plan, ranking.keyword, ranking.complete, request.per_document)
-
-
-def _nearest(index: Index, query: Understanding, request: Search, vectorizer: Vectorizer) -> Flow[Nearest]:
-    model = index.settings.vectors
-    assert model is not None
-    # The typed word stays: one that the index lacks may be no typo, and mean just what is wanted.
-    text = " ".join([request.text[:MAX_PIECE].encode(errors="ignore").decode(), *query.corrections.values()])
-    (vector,) = yield from compute(lambda: vectorizer.embed(model, [text]))
-    return Nearest(vector, model.on_elasticsearch)
-
-
-def _fused(plan: Plan, nearest: Nearest, fusion: Fusion, scope: Scope, request: Search) -> Flow[Matches]:
-    ranking = yield from _rank(plan, nearest, scope, request)
-    plan = replace(plan, matches=any_of([plan.matches, with_ids(ranking.vector)]))
-    order = fusion.fuse(ranking.keyword, ranking.vector)
-    return Matches(plan, order, ranking.complete, request.per_document, fusion)
+    def _over_chunks(self, ranker: Ranker, understood: Understanding) -> Flow[Ranker]:
+        """For two terms that no chunk has together: the pages that have them apart."""
+        each = [*map(template_clauses(self.index.settings).matching, understood.meaning.terms)]
+        spread = filtered(any_of(each), [{"terms": {"doc_key": (yield from documents_with_all(each, self.scope))}}])
+        return replace(ranker, plan=Plan(spread, ranker.plan.rule, spread, [], [Tier(0, [])], None, []))

@@ -1,15 +1,24 @@
-"""Check typed text against the index: which terms are absent, mistyped or rare."""
+"""Find out what typed text means in this index: which terms are absent, mistyped, unfinished or rare.
 
+Most text means what it says. So a search is sent as typed, along with the counts that check it, and is sent
+again only if those change its meaning.
+"""
+
+import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
-from kbsearch.engine.steps import Flow
-from kbsearch.query.clauses import TemplateClauses
-from kbsearch.query.scoring import affordable, can_decide
-from kbsearch.query.terms import Kind, Term, split_terms
-from kbsearch.query.vocabulary import Vocabulary
-from kbsearch.retrieval.scope import Scope
-from kbsearch.retrieval.spelling import corrections_for
+from kbsearch.catalog import Index
+from kbsearch.engine.refusals import EXPENSIVE_QUERIES
+from kbsearch.engine.steps import Flow, Json, T
+from kbsearch.errors import EngineError
+from kbsearch.query.builder import template_clauses
+from kbsearch.query.scoring import Meaning, affordable
+from kbsearch.query.terms import MAX_TEXT, Kind, Term, split_terms
+from kbsearch.retrieval.scope import Ask, Count, Scope
+from kbsearch.retrieval.spelling import DOUBTFUL_CHUNKS, Fix, Speller
+from kbsearch.schema.forms import plain_form
 from kbsearch.schema.languages import fold
 
 # A name like EC2 may be an everyday word. It decides only if at most this many chunks, or this share, hold it.
@@ -20,53 +29,97 @@ _COUNT_LIMIT = 10_000
 
 @dataclass(frozen=True)
 class Understanding:
-    terms: list[Term]
-    decisive: list[Term]
-    corrections: dict[str, str]
-    missing: list[str]
+    meaning: Meaning
+    corrections: dict[str, str] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
 
 
-def understand(
-    text: str,
-    scope: Scope,
-    vocabulary: Vocabulary,
-    clauses: TemplateClauses,
-    on_guess: Callable[[Understanding], object],
-) -> Flow[Understanding]:
-    """`on_guess` hears the likely result before the round trip that settles it."""
-    typed = split_terms(text)
-    terms = affordable(vocabulary.terms(typed), clauses)
-    # Two terms must both match, so if one is mistyped, searching for them as typed costs next to nothing.
-    if len(terms) <= 2 and not any(map(_decides_if_rare, terms)):
-        on_guess(Understanding(terms, [term for term in terms if can_decide(term)], {}, []))
-    absent, decisive = yield from _look_up(terms, scope, clauses)
-
-    def corrected(corrections: dict[str, str]) -> Understanding:
-        meant = affordable(vocabulary.terms(_retyped(typed, corrections)), clauses) if corrections else terms
-        missing = [term.text for term in absent if term.text not in corrections]
-        return Understanding(meant, [term for term in meant if term.text in decisive], corrections, missing)
-
-    unknown = [term.text for term in absent if term.kind is Kind.WORD]
-    return corrected((yield from corrections_for(unknown, scope, lambda guess: on_guess(corrected(guess)))))
+# From an understanding, something that can read the responses, and what to ask for it.
+Planner: TypeAlias = Callable[[Understanding], Flow[tuple[T, list[Ask]]]]
 
 
-def _retyped(typed: list[Term], corrections: dict[str, str]) -> list[Term]:
-    meant = {fold(word): correction for word, correction in corrections.items()}
-    return [replace(t, text=meant.get(fold(t.text), t.text)) if t.kind is Kind.WORD else t for t in typed]
+def ask_as_meant(
+    text: str, index: Index, scope: Scope, planner: Planner[T], *, prefix: bool
+) -> Flow[tuple[Understanding, T, list[Json]]]:
+    """The text's meaning, the plan for that, and the responses to what the plan asks."""
+    try:
+        return (yield from _settle(_Reading(text, index, scope, prefix, may_complete=True), scope, planner))
+    except EngineError as error:
+        if prefix or EXPENSIVE_QUERIES not in str(error):
+            raise
+    # This cluster allows no prefix query, and the caller asked for none.
+    return (yield from _settle(_Reading(text, index, scope, prefix, may_complete=False), scope, planner))
+
+
+def _settle(reading: "_Reading", scope: Scope, planner: Planner[T]) -> Flow[tuple[Understanding, T, list[Json]]]:
+    understood = reading.so_far()
+    while True:
+        checks, (planned, asks) = reading.checks, (yield from planner(understood))
+        received = yield from scope.search(*checks, *asks)
+        searched, responses = understood.meaning, received[len(checks) :]
+        while checks:
+            yield from reading.learn([*map(Count.read, checks, received)])
+            if (understood := reading.so_far()).meaning != searched:
+                break
+            received = yield from scope.search(*(checks := reading.checks))
+        else:
+            return understood, planned, responses
+
+
+class _Reading:
+    """The likeliest meaning so far, and the counts that could still change it."""
+
+    def __init__(self, text: str, index: Index, scope: Scope, prefix: bool, *, may_complete: bool) -> None:
+        self._text, self._index = plain_form(text[:MAX_TEXT].encode(errors="ignore").decode()), index
+        self._typed = split_terms(text, prefix=prefix)
+        self._terms = self._terms_in(self._typed)
+        self._speller = Speller(scope, index.settings.language, may_complete=may_complete)
+        self._chunks_with: dict[Term, int] | None = None
+        self._undeciding: set[str] = set()
+        # A filter that the caller can lift must not make a right word look wrong, so these count in the whole view.
+        clauses = template_clauses(index.settings)
+        self.checks = [Count(clauses.matching(term), _limit_for(term), in_view=True) for term in self._terms]
+        self.checks.append(Count({"match_all": {}}, int(_COUNT_LIMIT / RARE_SHARE) - 1, in_view=True))
+
+    def so_far(self) -> Understanding:
+        fixes = self._speller.likeliest()
+        by_word = {fold(term.text): fix for term, fix in fixes.items()}
+        typed = [meant for term in self._typed for meant in _fixed(term, by_word)]
+        terms = self._terms_in(typed) if fixes else self._terms
+        corrections = {term.text: fix.shown for term, fix in fixes.items() if fix.shown}
+        absent = [term for term, count in (self._chunks_with or {}).items() if not count]
+        text = self._text
+        for term, fix in fixes.items():
+            text = re.sub(rf"\b{re.escape(term.text)}\b", " ".join(meant.text for meant in fix.terms), text)
+        decisive = [term for term in terms if term.can_decide and term.text not in self._undeciding]
+        meaning = Meaning(text, typed, terms, self._index.vocabulary.extras(typed, terms), decisive)
+        return Understanding(meaning, corrections, [term.text for term in absent if term not in fixes])
+
+    def learn(self, counts: list[int]) -> Flow[None]:
+        """Take the answers to `checks`, and set the next ones."""
+        if self._chunks_with is None:
+            self._chunks_with = dict(zip(self._terms, counts, strict=False))
+            most = max(RARE_CHUNKS, counts[-1] * RARE_SHARE)
+            self._undeciding = {
+                t.text for t, count in self._chunks_with.items() if _decides_if_rare(t) and count > most
+            }
+            yield from self._speller.consider(self._chunks_with, among=counts[-1])
+        else:
+            self._speller.learn(counts)
+        self.checks = self._speller.checks()
+
+    def _terms_in(self, typed: list[Term]) -> list[Term]:
+        return affordable(self._index.vocabulary.terms(typed), self._index.settings)
+
+
+def _fixed(term: Term, fixes: dict[str, Fix]) -> tuple[Term, ...]:
+    fix = fixes.get(fold(term.text)) if term.kind is Kind.WORD else None
+    return fix.terms if fix else (term,)
 
 
 def _decides_if_rare(term: Term) -> bool:
-    return term.kind is Kind.NAME and can_decide(term)
+    return term.kind is Kind.NAME and term.can_decide
 
 
-def _look_up(terms: list[Term], scope: Scope, clauses: TemplateClauses) -> Flow[tuple[list[Term], set[str]]]:
-    """The terms that nothing in scope has, and the text of those that are decisive."""
-    names = [term for term in terms if _decides_if_rare(term)]
-    queries = [(clauses.matching(term), _COUNT_LIMIT if term in names else 1) for term in terms]
-    if names:
-        queries.append(({"match_all": {}}, int(_COUNT_LIMIT / RARE_SHARE) - 1))
-    counts = yield from scope.count(queries)
-    count_of = dict(zip(terms, counts, strict=False))
-    common = {term for term in names if count_of[term] > max(RARE_CHUNKS, counts[-1] * RARE_SHARE)}
-    decisive = {term.text for term in terms if can_decide(term) and count_of[term] and term not in common}
-    return [term for term in terms if not count_of[term]], decisive
+def _limit_for(term: Term) -> int:
+    return _COUNT_LIMIT if _decides_if_rare(term) else DOUBTFUL_CHUNKS + 1

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from kbsearch.schema import labels
+from kbsearch.schema.forms import plain_form
+
 Record: TypeAlias = dict[str, Any]
 
 # The format of a new index.
-FORMAT = 1
-# For each older format, how its records become those of the next. A step only adds fields, which an
-# older index ignores, so a rollback can carry records back as they are.
-_UPGRADES: dict[int, Callable[[Record], Record]] = {}
+FORMAT = 2
 
 
 def upgrade(record: Record, held_in: int, wanted: int) -> Record:
@@ -17,3 +17,19 @@ def upgrade(record: Record, held_in: int, wanted: int) -> Record:
     for format in range(held_in, wanted):
         record = _UPGRADES[format](record)
     return record
+
+
+def _to_format_2(record: Record) -> Record:
+    """Add the labels, and put what is searched into its plain form."""
+    title, heading, text = record["title"], record["section_heading"], record["text"]
+    added = {labels.FIELD: labels.labels_for("" if record["position"] else title, heading, record.get("defines", ()))}
+    if (plain := plain_form(text)) != text:
+        record = record | {"text": plain, "text_as_given": text}
+    if not all(map(str.isascii, record["search_terms"])):  # Those hold the title and the heading too.
+        added["search_terms"] = [*map(plain_form, record["search_terms"])]
+    return record | added
+
+
+# For each older format, how its records become those of the next. A step can be repeated, and an older index
+# ignores the fields that it adds. So every index is written the newest records, and a rollback carries them back.
+_UPGRADES: dict[int, Callable[[Record], Record]] = {1: _to_format_2}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from kbsearch.errors import InputError
 from kbsearch.models.content import Chunk
-from kbsearch.schema import metadata
+from kbsearch.schema import formats, metadata
 
 # The most that always fits in one of the engines' terms.
 MAX_ID = 8000
@@ -81,8 +81,14 @@ def to_records(chunks: Sequence[Chunk], revision: Revision, *, source: str, file
                 "metadata_terms": terms,
             }
         )
-    return records
+    return [formats.upgrade(record, 1, formats.FORMAT) for record in records]
 
 
 def to_chunk(record: dict[str, Any]) -> Chunk:
-    return Chunk(**{name: record[name] for name in Chunk.model_fields})
+    fields = {name: record[name] for name in Chunk.model_fields if name in record}
+    return Chunk.model_validate(fields | {"text": text_of(record)})
+
+
+def text_of(record: dict[str, Any]) -> str:
+    """As it was given. The field `text` has the form that is searched."""
+    return str(record.get("text_as_given", record["text"]))

@@ -9,13 +9,13 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
-from kbsearch.schema.records import digest
+from kbsearch.schema.records import digest, text_of
 
 FIELDS = ("vector_key", "vector_bytes")
 
 
 def text_to_embed(record: dict[str, Any]) -> str:
-    return "\n".join(filter(None, dict.fromkeys((record["title"], record["section_heading"], record["text"]))))
+    return "\n".join(filter(None, dict.fromkeys((record["title"], record["section_heading"], text_of(record)))))
 
 
 def key_of(record: dict[str, Any]) -> str:

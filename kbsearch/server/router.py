@@ -40,6 +40,8 @@ class SuggestParameters(Typed):
 class SearchParameters(Typed):
     size: int = Field(default=10, le=100)
     offset: int = 0
+    prefix: bool = Field(default=False, description="The last word may be unfinished.")
+    sections: int = Field(default=0, description="How many of its best sections each hit lists.")
     facet: list[str] = Field(default=[], description="Metadata keys to count by.")
     strict: bool = False
     per: Literal["document", "chunk"] = "document"
@@ -120,7 +122,7 @@ def search_router(get_view: Callable[..., Any]) -> APIRouter:
 
 
 async def _search(kb: Any, parameters: SearchParameters, mode: str) -> Response:
-    options = parameters.model_dump(include={"size", "offset", "strict", "per", "explain"})
+    options = parameters.model_dump(include={"size", "offset", "strict", "per", "explain", "prefix", "sections"})
     return await _answer(kb.search, parameters, facets=parameters.facet, mode=mode, **options)
 
 

@@ -10,7 +10,7 @@ from kbsearch import InputError, build_query
 from kbsearch.models.settings import Settings
 from kbsearch.query.filters import filter_clauses, parse_conditions
 from kbsearch.query.snippets import Highlighter
-from kbsearch.query.terms import split_terms
+from kbsearch.query.terms import Kind, split_terms
 from kbsearch.query.vocabulary import Vocabulary
 from kbsearch.reading.chunker import chunk_page
 from kbsearch.reading.formats import read_markup
@@ -28,15 +28,15 @@ class Target(NamedTuple):
 
 
 def check_terms(text: str) -> None:
-    assert all(term.text and term.parts for term in split_terms(text))
+    assert all(term.parts or term.kind is Kind.OPERATOR for term in split_terms(text))
     for fields in (None, ["a", "b"]):
-        json.dumps(build_query(text, fields=fields), ensure_ascii=False).encode()
+        json.dumps(build_query(text, fields=fields, prefix=True), ensure_ascii=False).encode()
 
 
 def check_snippets(text: str) -> None:
     """The first line is the query, and all of the text is the page."""
     for vocabulary in _VOCABULARIES:
-        terms = vocabulary.terms(split_terms(text.partition("\n")[0]))
+        terms = vocabulary.terms(split_terms(text.partition("\n")[0], prefix=len(text) % 2 == 0))
         snippet, marks = Highlighter(terms, vocabulary.language).snippet(text)
         edges = [0, *(edge for mark in marks for edge in mark), len(snippet)]
         assert edges == sorted(edges)
@@ -67,7 +67,9 @@ def _pieces(words: str) -> list[str]:
     return [*words.split(), " ", "    ", "\n", "\n\n", "a", "1"]
 
 
-_TYPED = _pieces("""s es 's n't - -- _ . / : @ , " « ’ + ++ # v1.2 aA A İ ß \u0301 路 ー カ の 한 tos ( ) | ---""")
+_TYPED = _pieces(
+    """s es 's n't - -- _ . / : @ , " « ’ + ++ # v1.2 aA A İ ß \u0301 路 ー カ の 한 tos ->> := $ 를 1,000 \u00ad ( ) | ---"""
+)
 _MARKDOWN = _pieces(
     """# ` `` ``` ~~~ > - * _ | [ ] ( ) ! < </ > /> { } {# {: {:toc} {% %} {{ }} {{< >}} {%comment%} {%endcomment%} %%
     {%highlight _url site. ::: !!! ??? === " ' markdown=" title=" <div <div> <p> <!-- --> </summary> [TOC] [^ \\ &
@@ -94,8 +96,15 @@ TARGETS = {
         partial(check_page, "html"),
         [
             *_pieces("""< > </ <!-- <p> <a> <b> <li> <dd> <td> <tr> <table> <div> </div> <div/> <h2> </h2> <pre> <br>
-            <main> <article> <nav> <svg> <option> <frameset> <section> <span> </p> <template>"""),
-            *("<p data-pagefind-ignore>", "<h2 data-search-exclude>", "<b id=", "<body data-search-exclude>"),
+            <main> <article> <nav> <svg> <option> <frameset> <section> <span> </p> <template> <dl> </dl> <dt> <code> a.b -x"""),
+            *(
+                "<p data-pagefind-ignore>",
+                "<h2 data-search-exclude>",
+                "<b id=",
+                "<dt id=a.b>",
+                "<h2 id=a.b>",
+                "<body data-search-exclude>",
+            ),
         ],
     ),
     "rst": Target(
@@ -104,6 +113,10 @@ TARGETS = {
             *_pieces("- * ` `` _ __ | : :: :ref:` < > = ==== + +--+ @ / . \\ [1]_ #. :a:"),
             ".. ",
             ".. a:: ",
+            ".. class:: ",
+            ".. option:: ",
+            ".. glossary::",
+            ".. module::",
             ".. |a| replace:: ",
             "- ",
         ],

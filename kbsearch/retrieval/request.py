@@ -1,0 +1,56 @@
+"""What a caller asks of a search, checked before anything is sent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from kbsearch.errors import InputError
+from kbsearch.models.results import Mode
+from kbsearch.query.terms import require_text
+from kbsearch.retrieval.counting import MAX_FACETS
+from kbsearch.retrieval.loading import MAX_SECTIONS
+
+MAX_DEPTH = 10_000
+_MOST_HITS_WITH_SECTIONS = 100
+
+
+@dataclass(frozen=True)
+class SearchRequest:
+    text: str
+    size: int = 10
+    offset: int = 0
+    strict: bool = False
+    per: Literal["document", "chunk"] = "document"
+    facets: Sequence[str] = ()
+    explain: bool = False
+    mode: Mode | None = None
+    prefix: bool = False
+    sections: int = 0
+
+    @property
+    def depth(self) -> int:
+        return self.offset + self.size
+
+    @property
+    def per_document(self) -> bool:
+        return self.per == "document"
+
+    def __post_init__(self) -> None:
+        require_text(self.text)
+        if not all(isinstance(number, int) for number in (self.size, self.offset, self.sections)):
+            raise InputError("size, offset and sections must be whole numbers.")
+        if self.size < 0 or self.offset < 0 or self.depth > MAX_DEPTH:
+            raise InputError(
+                f"size and offset must not be negative, nor add up to over {MAX_DEPTH:,}. "
+                "To reach deeper hits, narrow the query or add a filter."
+            )
+        if self.per not in ("document", "chunk"):
+            raise InputError(f"Unknown per={self.per!r}. Use 'document' or 'chunk'.")
+        if self.mode not in (None, *get_args(Mode)):
+            raise InputError(f"Unknown mode={self.mode!r}. Use 'keyword', 'hybrid' or 'vector'.")
+        if len(self.facets) > MAX_FACETS:
+            raise InputError(f"facets must be a list of at most {MAX_FACETS} metadata keys.")
+        if not 0 <= self.sections <= MAX_SECTIONS:
+            raise InputError(f"sections must be from 0 to {MAX_SECTIONS}.")
+        if self.sections and (not self.per_document or self.size > _MOST_HITS_WITH_SECTIONS):
+            raise InputError(f"sections go with one hit a document, and a size of up to {_MOST_HITS_WITH_SECTIONS}.")
