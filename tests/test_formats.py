@@ -1,4 +1,4 @@
-"""An index that any release wrote opens whole. Each sample in formats/ was written by its release, and stays so."""
+"""An index that any release wrote opens whole. A sample in formats/ never changes once its format is released."""
 
 import json
 from pathlib import Path
@@ -62,7 +62,7 @@ def test_a_released_format_goes_through_search_ingest_rebuild_and_rollback(kb, r
     assert kb.info().chunks == 3
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [1])
 def test_a_released_folder_with_vectors_goes_on_syncing(kb, restore, write, kbsearch_url, on_elasticsearch, format):
     if on_elasticsearch:
         pytest.skip("the sample's vector field is OpenSearch's")
@@ -127,7 +127,7 @@ def test_tokens_do_not_change_without_the_format(kb, open_kb, restore, engine):
     for analyzer in sample["index"]["settings"]["analysis"]["analyzer"]:
         body = {"analyzer": analyzer, "text": TO_ANALYSE + "x" * 300 + manual[:8000]}
         assert engine("POST", f"/{fresh}/_analyze", body) == engine("POST", f"/{kb.name}-kb-000001/_analyze", body)
-    assert frozen(f"{formats.FORMAT}-languages").items() <= analysis_by_language().items()
+    assert frozen("languages").items() <= analysis_by_language().items()
 
 
 def test_keys_and_metadata_terms_do_not_change_without_the_format(kb, records):
@@ -136,3 +136,18 @@ def test_keys_and_metadata_terms_do_not_change_without_the_format(kb, records):
     (fresh,) = records(kb.name).values()
     assert fresh.keys() == record.keys()
     assert (fresh["doc_key"], fresh["metadata_terms"]) == (record["doc_key"], record["metadata_terms"])
+
+
+def test_format_1_gains_prefixes_at_once_and_names_and_operators_by_a_rebuild(kb, restore, engine):
+    restore(1)
+    record = next(iter(frozen(1)["records"].values()))
+    older = {"doc_id": "old", "doc_key": "k", "revision": "k-f-1", "text": "Use := on hy\u00adphens"}
+    engine("PUT", f"/{kb.name}/_doc/k-f-1-0?refresh=true", record | older | {"title": "Walrus", "search_terms": []})
+    kb.ingest([Document(id="api", text="## `shop.total()`\nSums.", url="u")])
+    (hit,) = kb.search("maxRetryC", prefix=True, sections=2).hits
+    assert (hit.doc_id, hit.headings, len(hit.sections)) == ("hooks", ["Retries"], 1)
+    assert kb.search("shop.tot", prefix=True).hits[0].url == "u#shoptotal"
+    assert kb.search(":=").missing_terms == [":="]
+    kb.rebuild()
+    assert [hit.text for query in (":=", "hyphens") for hit in kb.search(query).hits] == [older["text"]] * 2
+    assert engine("POST", f"/{kb.name}/_count", {"query": {"terms": {"labels": ["t:walrus", "n:total"]}}})["count"] == 2

@@ -47,6 +47,13 @@ def test_words_that_the_analyzer_drops(index_pages, analyzers):
     assert find("l'entreprise", language="french") == [0]
 
 
+@pytest.mark.parametrize("analyzers", ANALYZERS)
+@pytest.mark.parametrize("typed", ["c", "conf", "configurat", "billing Conf", "confgu", "ERR-40"])
+def test_the_last_word_may_be_unfinished(index_pages, analyzers, typed):
+    find = index_pages(analyzers, ("Billing", "Configuration of ERR-4012"), ("Billing", "Refunds of ERR-5012"))
+    assert find(typed, prefix=True) == [0]
+
+
 @pytest.mark.parametrize("module", ["opensearchpy", "elasticsearch.dsl"])
 def test_composes_with_the_clients_search_objects(index_pages, module):
     dsl = pytest.importorskip(module)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from kbsearch.models.settings import Settings
 from kbsearch.query.builder import rule, template_clauses, within_budget
 from kbsearch.query.clauses import TIE_BREAKER, TemplateClauses
-from kbsearch.query.dsl import Query, any_of, at_least, boosted, multi_match, preferring
+from kbsearch.query.dsl import Query, any_of, at_least, multi_match, preferring
 from kbsearch.query.terms import Kind, Term
 from kbsearch.query.variants import singular_and_plural
 from kbsearch.schema import labels
@@ -22,15 +22,14 @@ SHORT = 3
 _LONG = 8
 
 _SHORT_UNSTEMMED_WEIGHT = 0.5
-_PAIR_WEIGHT = 0.15
-_RULE_GAIN = 0.1
-_EVERY_TERM_GAIN = 0.5
+_PAIR_WEIGHT = 0.22
+_RULE_GAIN = 0.05
+_EVERY_TERM_GAIN = 0.2
 _RARE_IDENTIFIER_GAIN = 0.3
 _PHRASE_GAIN = 0.3
 _HEADING_PHRASE_GAIN = 0.3
-_EXTRA_WEIGHT = 1.0
 _LABEL_GAINS = {Label.TITLE: 2.0, Label.HEADING: 0.3, Label.NAME: 1.0, Label.NAME_AS_WRITTEN: 0.5, Label.FULL_NAME: 0.5}
-_LABEL_START_GAINS = {Label.TITLE: 1.0, Label.HEADING: 0.2, Label.NAME: 0.7, Label.NAME_AS_WRITTEN: 0.3}
+_LABEL_START_GAINS = {Label.TITLE: 3.0, Label.HEADING: 0.2, Label.NAME: 1.0, Label.NAME_AS_WRITTEN: 0.5}
 
 _PAIR_FIELDS = {"text": 1, "search_terms": 1}
 _MAX_PAIRS = 24
@@ -92,7 +91,7 @@ def plan(meaning: Meaning, settings: Settings, *, strict: bool) -> Plan:
     by_rule = any_of(each, minimum_should_match=rule(len(terms)))
     # Half of three rounds down to one, so no hit of a short query is partial.
     matches = by_rule if strict or is_short else any_of(each)
-    extras = [boosted(clauses.typed(term), _EXTRA_WEIGHT) for term in meaning.extras[:_MAX_EXTRAS]]
+    extras = [*map(clauses.typed, meaning.extras[:_MAX_EXTRAS])]
     gains: list[Gain] = []
     late_gains = _phrase_gains(meaning) if len(terms) <= _LONG else []
     (gains if is_short else late_gains).extend(_label_gains(meaning))

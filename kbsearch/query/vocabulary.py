@@ -64,7 +64,8 @@ class Vocabulary:
             if all(term.kind is Kind.WORD and len(term.text) > 1 for term in pair) and not all(
                 map(self.is_optional, pair)
             ):
-                joined = Term(first.text + second.text, Kind.WORD, is_prefix=second.is_prefix)
+                kind = Kind.NAME if second.is_prefix else Kind.WORD  # Half a word has no stem.
+                joined = Term(first.text + second.text, kind, is_prefix=second.is_prefix)
                 terms[at : at + 2] = [term.with_synonyms(joined) for term in pair]
         return terms
 

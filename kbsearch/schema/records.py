@@ -71,7 +71,7 @@ def to_records(chunks: Sequence[Chunk], revision: Revision, *, source: str, file
     for position, chunk in enumerate(chunks):
         if chunk.metadata != previous:  # A document's chunks mostly share it.
             previous, terms = chunk.metadata, metadata.terms_for(chunk.metadata)
-        search_terms = dict.fromkeys((chunk.title, *chunk.search_terms, chunk.section_heading))
+        search_terms = dict.fromkeys((chunk.title, *chunk.search_terms, chunk.section_heading, *chunk.defines))
         records.append(
             {
                 **vars(chunk),

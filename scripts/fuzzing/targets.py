@@ -68,7 +68,8 @@ def _pieces(words: str) -> list[str]:
 
 
 _TYPED = _pieces(
-    """s es 's n't - -- _ . / : @ , " « ’ + ++ # v1.2 aA A İ ß \u0301 路 ー カ の 한 tos ->> := $ 를 1,000 \u00ad ( ) | ---"""
+    """s es 's n't - -- _ . / : @ , " « ’ + ++ # v1.2 aA A İ ß \u0301 路 ー カ の 한 tos
+    ->> := $ 를 1,000 \u00ad ( ) | ---"""
 )
 _MARKDOWN = _pieces(
     """# ` `` ``` ~~~ > - * _ | [ ] ( ) ! < </ > /> { } {# {: {:toc} {% %} {{ }} {{< >}} {%comment%} {%endcomment%} %%
@@ -96,7 +97,8 @@ TARGETS = {
         partial(check_page, "html"),
         [
             *_pieces("""< > </ <!-- <p> <a> <b> <li> <dd> <td> <tr> <table> <div> </div> <div/> <h2> </h2> <pre> <br>
-            <main> <article> <nav> <svg> <option> <frameset> <section> <span> </p> <template> <dl> </dl> <dt> <code> a.b -x"""),
+            <main> <article> <nav> <svg> <option> <frameset> <section> <span> </p> <template>
+            <dl> </dl> <dt> <code> a.b -x"""),
             *(
                 "<p data-pagefind-ignore>",
                 "<h2 data-search-exclude>",
