@@ -127,6 +127,7 @@ def test_a_ban_on_expensive_queries_is_named(two_nodes):
     kb.ingest(PAGE)
     ban = {"persistent": {"search.allow_expensive_queries": False}}
     assert urllib3.request("PUT", f"{two_nodes[0]}/_cluster/settings", json=ban).status == 200
+    assert kb.search("webhoo").corrections == {"webhoo": "webhook"}
     assert kb.search("recieve", filters={"$source": "default"}).total == 1
     for filters in ({"$path": "guides"}, {"year": {"gt": 1}}):
         with pytest.raises(EngineError, match=r"search\.allow_expensive_queries to false"):

@@ -118,3 +118,8 @@ def test_in_a_pasted_question_an_identifier_is_a_strong_weight(kb, store):
     question = "how can one rotate signing keys across several regions without downtime during busy hours"
     store(f"# Rotate signing keys\n{question}", "Changelog of 3.5", f"{question} in 3.5", *FILLER)
     assert ids(kb.search(f"{question} in 3.5")) == ["2", "0", "1"]
+
+
+def test_a_corrected_name_still_finds_its_words_apart(kb, store):
+    store("Label data with Ground Truth", "The GroundTruth API")
+    assert sorted(ids(kb.search("GrzundTruth"))) == ["0", "1"]

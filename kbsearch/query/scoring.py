@@ -1,5 +1,6 @@
 """What `search` asks for, once it knows what was meant."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
@@ -30,6 +31,7 @@ _PHRASE_GAIN = 0.3
 _HEADING_PHRASE_GAIN = 0.3
 _LABEL_GAINS = {Label.TITLE: 2.0, Label.HEADING: 0.3, Label.NAME: 1.0, Label.NAME_AS_WRITTEN: 0.5, Label.FULL_NAME: 0.5}
 _LABEL_START_GAINS = {Label.TITLE: 3.0, Label.HEADING: 0.2, Label.NAME: 1.0, Label.NAME_AS_WRITTEN: 0.5}
+_LARGE_GAIN = 0.3
 
 _PAIR_FIELDS = {"text": 1, "search_terms": 1}
 _MAX_PAIRS = 24
@@ -68,13 +70,13 @@ class Plan:
     matches: Query
     # Tells full hits from partial ones. It is `matches` itself where that finds no partial ones.
     rule: Query
-    # A hit's relevance is its score by this query, raised by the gains.
     scored: Query
-    gains: list[Gain]
-    tiers: list[Tier]
-    # Too costly for every match, so only the best hits are scored on these: terms that stand close, and more gains.
-    pairs: Query | None
-    late_gains: list[Gain]
+    tiers: Sequence[Tier] = (Tier(0, []),)
+    # Too costly for every match, so only the best hits are scored again: on terms that stand close, then by gains.
+    pairs: Query | None = None
+    gains: Sequence[Gain] = ()
+    # The hits whose gain is so large that they are scored again wherever they stood.
+    favoured: Query | None = None
 
 
 def affordable(terms: list[Term], settings: Settings) -> list[Term]:
@@ -86,25 +88,35 @@ def plan(meaning: Meaning, settings: Settings, *, strict: bool) -> Plan:
     clauses = template_clauses(settings, _SHORT_UNSTEMMED_WEIGHT) if is_short else template_clauses(settings)
     if not terms:  # A lone symbol is found only where it is the name of something.
         named = any_of([{"term": {labels.FIELD: label.term_for(meaning.text)}} for label in _LABEL_GAINS])
-        return Plan(named, named, named, [], [Tier(0, [])], None, [])
+        return Plan(named, named, named)
     each = [clauses.matching(term) for term in terms]
     by_rule = any_of(each, minimum_should_match=rule(len(terms)))
     # Half of three rounds down to one, so no hit of a short query is partial.
     matches = by_rule if strict or is_short else any_of(each)
     extras = [*map(clauses.typed, meaning.extras[:_MAX_EXTRAS])]
-    gains: list[Gain] = []
-    late_gains = _phrase_gains(meaning) if len(terms) <= _LONG else []
-    (gains if is_short else late_gains).extend(_label_gains(meaning))
+    gains, decisive = _label_gains(meaning), meaning.decisive
+    # A longer title is among the best hits by its words alone.
+    favoured = [passed for passed, gain in gains if gain >= _LARGE_GAIN and is_short]
+    if len(terms) > _LONG:
+        favoured += map(clauses.holding, decisive)
+        gains += [(holders, _RARE_IDENTIFIER_GAIN) for holders in favoured]
+        decisive = []
+    else:
+        gains += _phrase_gains(meaning)
     if len(terms) == SHORT:
         gains.append((at_least(len(each), each), _EVERY_TERM_GAIN))
     elif matches is not by_rule:
-        late_gains.append((by_rule, _RULE_GAIN))
-    decisive = meaning.decisive
-    if len(terms) > _LONG:
-        gains += [(clauses.holding(term), _RARE_IDENTIFIER_GAIN) for term in decisive]
-        decisive = []
+        gains.append((by_rule, _RULE_GAIN))
     tiers = _tiers(decisive, clauses, each_is_required=len(terms) <= 2)
-    return Plan(matches, by_rule, preferring(matches, extras), gains, tiers, _pairs(terms), late_gains)
+    return Plan(
+        matches,
+        by_rule,
+        preferring(matches, extras),
+        tiers,
+        _pairs(terms),
+        gains,
+        any_of(favoured) if favoured else None,
+    )
 
 
 def _tiers(decisive: list[Term], clauses: TemplateClauses, *, each_is_required: bool) -> list[Tier]:

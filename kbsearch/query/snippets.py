@@ -46,9 +46,10 @@ class _Wanted(NamedTuple):
 class Highlighter:
     def __init__(self, terms: Sequence[Term], language: str) -> None:
         self._stem = cache(stemmer_for(language))
-        forms = [(at, form) for at, term in enumerate(terms) for form in (term, *term.synonyms)]
-        self._wanted = [self._look_for(at, form) for at, form in forms]
-        self._wanted += [self._look_for_start(at, form) for at, form in forms if form.is_prefix]
+        # Neighbouring terms may share a synonym, which is looked for once.
+        forms = {form: at for at, term in enumerate(terms) for form in (term, *term.synonyms)}
+        self._wanted = [self._look_for(at, form) for form, at in forms.items()]
+        self._wanted += [self._look_for_start(at, form) for form, at in forms.items() if form.is_prefix]
 
     def marks(self, text: str) -> list[tuple[int, int]]:
         """The start and end of each match in a title or a heading."""
@@ -83,7 +84,8 @@ class Highlighter:
 
     def _matches(self, text: str) -> list[Match]:
         folded = fold(text)
-        return _merged([match for wanted in self._wanted for match in self._find(wanted, text, folded)])
+        present = [wanted for wanted in self._wanted if wanted.opening in folded]
+        return _merged([match for wanted in present for match in self._find(wanted, text, folded)])
 
     def _find(self, wanted: _Wanted, text: str, folded: str) -> Iterator[Match]:
         term, opening, stems, prefix, is_unfinished = wanted

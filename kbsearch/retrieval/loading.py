@@ -94,7 +94,7 @@ class Loader:
     def _other_chunks(self, page: list[Ranked]) -> Json:
         revisions = [*{_revision_of(ranked) for ranked in page}]
         by_tier = [(all_of(tier.filters), _TIER_GAIN * tier.level) for tier in self.plan.tiers if tier.filters]
-        scored = multiplied(self.plan.scored, self.plan.gains + by_tier)
+        scored = multiplied(self.plan.scored, [*self.plan.gains, *by_tier])
         best = {"name": "best", "size": _CHUNKS_A_SECTION * self.sections, "_source": _OF_A_SECTION}
         return {
             "query": filtered(scored, [{"terms": {"revision": revisions}}]),

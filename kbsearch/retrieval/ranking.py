@@ -54,21 +54,24 @@ class Ranker:
     def asks(self) -> list[Ask]:
         """What to send first. It is mostly all that is needed."""
         is_deep = self.depth > (_USUAL_DOCUMENTS_IN_HEAD if self.per_document else HEAD)
-        tails = [*map(self._tail, self.plan.tiers)] if is_deep else []
-        return [*map(self._head, self.plan.tiers), *tails, *([self._vector_leg(self.nearest)] if self.nearest else ())]
+        asks: list[Ask] = []
+        for tier in self.plan.tiers:
+            asks += [*self._heads(tier), *([self._tail(tier)] if is_deep else ())]
+        return [*asks, self._vector_leg(self.nearest)] if self.nearest else asks
 
     def ranking(self, responses: list[Json], scope: Scope) -> Flow[Ranking]:
         """From the responses to `asks`."""
         near = (yield from self._nearest(self.nearest, responses[-1], scope)) if self.nearest else []
-        tails = responses[len(self.plan.tiers) : len(responses) - bool(self.nearest)]
+        each, heads = (len(responses) - bool(self.nearest)) // len(self.plan.tiers), 1 + bool(self.plan.favoured)
         found: dict[str, Ranked] = {}
         complete = True
         for at, tier in enumerate(self.plan.tiers):
-            _add(found, self._read(responses[at], tier.level))
-            complete = len(responses[at]["hits"]["hits"]) < HEAD
+            own = responses[at * each : (at + 1) * each]
+            _add(found, self._best(tier, *own[:heads]))
+            complete = len(own[0]["hits"]["hits"]) < HEAD
             # The engines refuse to collapse and rescore at once, so what the head lacks comes from a second search.
             if not complete and len(found) < self._depth:
-                (tail,) = tails[at : at + 1] or (yield from scope.search(self._tail(tier)))
+                (tail,) = own[heads:] or (yield from scope.search(self._tail(tier)))
                 _add(found, (hit._replace(in_head=False) for hit in self._read(tail, tier.level)))
                 complete = len(tail["hits"]["hits"]) < self._depth
             if not complete:  # The rest of this tier goes before any of the next.
@@ -83,19 +86,24 @@ class Ranker:
     def _depth(self) -> int:
         return max(self.depth, FUSED_DOCUMENTS) if self.nearest else self.depth
 
-    def _query(self, tier: Tier) -> Query:
-        return filtered(multiplied(self.plan.scored, self.plan.gains), tier.filters)
-
-    def _head(self, tier: Tier) -> Json:
+    def _heads(self, tier: Tier) -> list[Json]:
+        """The best chunks, and the best of the favoured ones."""
         steps: list[Json] = [{"rescore_query": self.plan.pairs}] if self.plan.pairs else []
-        if gains := self.plan.late_gains:
+        if gains := self.plan.gains:
             steps.append({"rescore_query": multiplied({"match_all": {}}, gains), "score_mode": "multiply"})
         again = {"rescore": [{"window_size": HEAD, "query": step} for step in steps]} if steps else {}
-        return {"query": self._query(tier), "size": HEAD, **again, **_IDS_ONLY}
+        filters = [tier.filters, [*tier.filters, self.plan.favoured]] if self.plan.favoured else [tier.filters]
+        return [{"query": filtered(self.plan.scored, own), "size": HEAD, **again, **_IDS_ONLY} for own in filters]
+
+    def _best(self, tier: Tier, head: Json, favoured: Json | None = None) -> list[Ranked]:
+        best = [*self._read(head, tier.level)]
+        if favoured and best:  # One that still scores below the head has its place in the tail.
+            best += [hit for hit in self._read(favoured, tier.level) if hit.relevance > best[-1].relevance]
+        return sorted(best, key=lambda hit: -hit.relevance)
 
     def _tail(self, tier: Tier) -> Json:
         grouping = {"collapse": {"field": "doc_key"}} if self.per_document else {}
-        return {"query": self._query(tier), "size": self._depth, **grouping, **_IDS_ONLY}
+        return {"query": filtered(self.plan.scored, tier.filters), "size": self._depth, **grouping, **_IDS_ONLY}
 
     def _vector_leg(self, nearest: Nearest, *filters: Query) -> Nearest:
         return replace(nearest, count=HEAD, options=_IDS_ONLY, filters=[*nearest.filters, *filters])

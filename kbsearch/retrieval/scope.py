@@ -70,5 +70,7 @@ class Scope:
             )
         if isinstance(ask, Count):
             filters = self.view_filters if ask.in_view else self.filters
-            return {"query": all_of([ask.query, *filters]), "size": 0, "track_total_hits": ask.limit}
+            body = {"query": all_of([ask.query, *filters]), "size": 0, "track_total_hits": ask.limit}
+            # Stopping early spares the other segments, but a count of everything has a quicker way still.
+            return body if "match_all" in ask.query else body | {"terminate_after": ask.limit}
         return {**ask, "query": filtered(ask["query"], self.filters)}

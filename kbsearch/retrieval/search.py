@@ -9,7 +9,7 @@ from kbsearch.errors import InputError, UnavailableError
 from kbsearch.models.results import Mode, SearchResults
 from kbsearch.query.builder import template_clauses
 from kbsearch.query.dsl import any_of, filtered
-from kbsearch.query.scoring import Plan, Tier, plan
+from kbsearch.query.scoring import Plan, plan
 from kbsearch.query.snippets import Highlighter
 from kbsearch.retrieval import counting
 from kbsearch.retrieval.fusion import ByRank, ByRelevance
@@ -118,4 +118,4 @@ class _Search:
         """For two terms that no chunk has together: the pages that have them apart."""
         each = [*map(template_clauses(self.index.settings).matching, understood.meaning.terms)]
         spread = filtered(any_of(each), [{"terms": {"doc_key": (yield from documents_with_all(each, self.scope))}}])
-        return replace(ranker, plan=Plan(spread, ranker.plan.rule, spread, [], [Tier(0, [])], None, []))
+        return replace(ranker, plan=Plan(spread, ranker.plan.rule, spread))

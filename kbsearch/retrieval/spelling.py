@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kbsearch.engine.steps import Flow
 from kbsearch.query.dsl import Query, all_of, any_of, multi_match
-from kbsearch.query.terms import Kind, Term
+from kbsearch.query.terms import Kind, Term, humps
 from kbsearch.retrieval.contest import Candidate, Contest
 from kbsearch.retrieval.neighbours import LONG, MIN_LENGTH, Neighbour, near_prefixes, neighbours_of
 from kbsearch.retrieval.scope import Count, Scope
@@ -15,7 +15,8 @@ from kbsearch.schema.languages import fold, stemmer_for
 MAX_WORDS = 16
 # A word in no more chunks than this may be the docs' own misspelling, of one that is so many times as common.
 DOUBTFUL_CHUNKS = 10
-_TIMES_AS_COMMON = 50
+_TIMES_AS_COMMON = 100
+_TIMES_AS_COMMON_IF_FAR = 500
 _SHORTEST_DOUBTED = 5
 # A word in this many chunks is common: it may mend even a short word's first letter.
 _COMMON = 100
@@ -118,11 +119,14 @@ class Speller:
         typed, stem = fold(term.text), stemmer_for(self._language)
         for word, edits, frequency in neighbours:
             same_letters, new_initial = set(word) == set(typed), word[0] != typed[0]
-            if any(map(str.isdigit, word)) or (count and (edits > 1 or new_initial or stem(word) == stem(typed))):
+            if any(map(str.isdigit, word)) or (count and stem(word) == stem(typed)):
                 continue
             cost = edits * _EDIT_COST + new_initial * _FIRST_LETTER_COST - same_letters * _SAME_LETTERS_GAIN
-            needs = _COMMON if new_initial and len(typed) < LONG and not same_letters else count * _TIMES_AS_COMMON or 1
-            meant = Term(word, Kind.WORD, is_prefix=term.is_prefix)
+            needs = max(
+                _COMMON if new_initial and len(typed) < LONG and not same_letters else 1,
+                count * (_TIMES_AS_COMMON_IF_FAR if edits > 1 or new_initial else _TIMES_AS_COMMON),
+            )
+            meant = Term(_with_hump_of(term.text, word), Kind.WORD, is_prefix=term.is_prefix)
             fix = Fix((_also(meant, term) if count else meant,), word)
             yield self._offer(term, fix, Candidate(word, {"term": {"words": word}}, cost, frequency, needs))
 
@@ -140,6 +144,14 @@ def _is_doubtful(term: Term, count: int, among: int) -> bool:
         return False
     is_rare = count <= min(DOUBTFUL_CHUNKS, among / _TIMES_AS_COMMON)
     return not count or (is_rare and len(word) >= _SHORTEST_DOUBTED and not term.is_prefix)
+
+
+def _with_hump_of(typed: str, word: str) -> str:
+    """`GrzundTruth` means `groundTruth`, whose hump lets it find Ground Truth too."""
+    if len(parts := humps(typed)) != 2:
+        return word
+    at = len(parts[0]) if word.startswith(fold(parts[0])) else len(word) - len(parts[1])
+    return word[:at] + word[at:].capitalize()
 
 
 def _also(term: Term, other: Term) -> Term:
