@@ -41,6 +41,7 @@ def test_a_definition_is_a_section_and_the_text_goes_on_after_it():
         ("html", '<dl><dt id="cmdoption-m"><span class="sig-name">-m</span> name<dd>x</dl>', {"cmdoption-m": ["-m"]}),
         ("html", '<dl><dt id="term-named-tuple">named tuple<dd>x</dl>', {"term-named-tuple": ["named tuple"]}),
         ("html", '<dl><dt class="label" id="id1">1<dd>A footnote<dt>No anchor<dd>x</dl>', {}),
+        ("html", '<dl><dt id="ientry-1">work_mem<dt id="x"><a href="a.html">Elsewhere</a></dl>', {}),
         (
             "html",
             '<h2 id="shop.cart.total" class="doc doc-heading"><code class="doc-symbol"></code>total</h2><p>x',

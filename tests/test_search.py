@@ -245,8 +245,9 @@ def test_type_ahead(kb, store):
 def test_explanation_adds_up_to_the_score(kb, store):
     kb.create(synonyms=["token, api key"])
     store("# Rotate keys\nRotate the api key after ERR-4012 with --force", "# Other\nrotate a token", "force")
-    for hit in kb.search("rotate api key ERR-4012 --force", explain=True).hits:
-        assert sum(part.contribution for part in hit.explanation) == pytest.approx(hit.score, abs=0.01)
+    for query in ("rotate api key ERR-4012 --force", "rotate ke", "rot", "ERR-40"):
+        for hit in kb.search(query, prefix=True, explain=True).hits:
+            assert sum(part.contribution for part in hit.explanation) == pytest.approx(hit.score, abs=0.01)
     (parts,) = (hit.explanation for hit in kb.search("rotate", explain=True).hits if hit.doc_id == "0")
     assert {part.field for part in parts} == {"text", "title", "section_heading", "search_terms", "words"}
 

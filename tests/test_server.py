@@ -53,6 +53,8 @@ def test_routes_return_the_librarys_models(http, name, knowledge_base):
     expected = knowledge_base.search("recieve", filters={"team": "api"}, facets=["team"], explain=True)
     assert SearchResults.model_validate(found.json()) == expected
     assert http.get(f"/api/kb/{name}/suggest?q=lim").json()[0]["text"] == "Limits"
+    (hit,) = http.get(f"/api/kb/{name}/search?q=lim&prefix=true&sections=2").json()["hits"]
+    assert (hit["title_highlights"], len(hit["sections"])) == ([[0, 6]], 1)
     assert http.get("/health").json() == {"status": "ok"}
     assert "/api/kb/{id}/search/embed" in http.get("/openapi.json").json()["paths"]
 

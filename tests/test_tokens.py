@@ -23,6 +23,7 @@ TOKENS = {
     "$ref @Override #include": ["override", "$ ref @ override # include"],
     "data->>'key' now := then": ["", "->> :="],
     "Use ->>. Or one?.two": ["two", "->> ?. two"],
+    "tags @> other": ["", "@>"],
     "mode=--force": ["-- force"],
     "Really? Yes: 50% ---- ok.": [""],
 }

@@ -50,7 +50,7 @@ class Clauses(ABC):
 
     @abstractmethod
     def by_rarity(self, term: Term) -> Query:
-        """An identifier or flag exactly as typed, scored mainly by how rare it is."""
+        """A deciding term exactly as typed, scored mainly by how rare it is."""
 
     @abstractmethod
     def cost(self, term: Term) -> int:
@@ -108,6 +108,8 @@ class TemplateClauses(Clauses):
     def by_rarity(self, term: Term) -> Query:
         if term.kind is Kind.NAME:
             return multi_match(term.text, {"words": 1})
+        if term.kind is Kind.QUOTATION:
+            return self._whole(term)
         return multi_match(term.text, {"identifiers": 1}, type="phrase")
 
     def holding(self, term: Term) -> Query:

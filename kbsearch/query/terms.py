@@ -59,7 +59,7 @@ PART = regex.compile(rf"(?V1){_LETTER}+|{_CJK}")
 _TOKEN = regex.compile(
     rf"""(?V1x)
     (?P<cjk>\p{{Han}}[\p{{Han}}&&\p{{L}}]*+|\p{{Hangul}}++|\p{{Hiragana}}++|\p{{Katakana}}[\p{{Katakana}}ー]*+)
-    | (?<![^\s`(]) (?!\?!|!\?) (?P<operator>[-+*/%<>=!&|^~?:.]{{2,3}}) (?![^\s`),])
+    | (?<![^\s`(]) (?!\?!|!\?) (?P<operator>[-+*/%<>=!&|^~?:.@\#]{{2,3}}) (?![^\s`),])
     | (?:(?P<prefix>(?<![\w.-])(?:--?|[.$@\#%])(?=[A-Za-z])) | \p{{Latin}}{{1,2}}['’](?=\p{{Latin}}{{3}}))?
       (?P<body>{_WORD}(?:(?:[-./:@]{{1,3}}|(?<=\d),(?=\d{{3}}\b)){_WORD})*+)
       (?P<suffix>['’](?i:s|t|re|ve|ll|d|m)\b)?

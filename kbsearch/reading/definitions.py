@@ -21,7 +21,8 @@ _LOOKS_LIKE_CODE = re.compile(r"(?=\S*(?:[a-z][A-Z]|\w[._]\w|\())[\w.$:]+(?:\([^
 def names_of_term(term: LexborNode, anchor: str) -> tuple[str, ...]:
     """What a `<dt>` defines. Sphinx's ids are full names, where its text gives only their ends."""
     text = one_line(term.text())
-    if "label" in (term.attributes.get("class") or "").split():  # A footnote.
+    # A footnote, or an entry of a book's index, which only points to a definition.
+    if "label" in (term.attributes.get("class") or "").split() or anchor.startswith("ientry-"):
         return ()
     if qualified := _qualified(anchor.removeprefix("c."), text):
         return (qualified,)
@@ -29,7 +30,8 @@ def names_of_term(term: LexborNode, anchor: str) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, marked)))
     if _opening_code(term, text) or text.startswith("-"):
         return _names_in(_opening_code(term, text) or text, text)
-    return (text,) if 0 < len(text) <= _MAX_NAME else ()
+    points_elsewhere = term.css_first('a[href]:not([href^="#"])')
+    return (text,) if 0 < len(text) <= _MAX_NAME and not points_elsewhere else ()
 
 
 def names_of_heading(heading: LexborNode, text: str, anchor: str | None) -> tuple[str, ...]:

@@ -63,10 +63,11 @@ def near_prefixes(typed: str, scope: Scope) -> Flow[dict[str, str]]:
     queries = ({"regexp": {field: f"{pattern}.*"}} for field in ("title.words", "words"))
     responses = yield from scope.search(*(_sampling(query) for query in queries))
     starts: dict[str, str] = {}
-    for other, _ in sorted(_words_in(*responses).items(), key=lambda pair: (-pair[1], pair[0])):
+    words = _words_in(*responses)
+    for other, _ in sorted(words.items(), key=lambda pair: (-pair[1], pair[0])):
         for length in range(len(typed) + 1, len(typed) - 2, -1):
             if re.fullmatch(pattern, start := other[:length]):
-                starts.setdefault(start, other)
+                starts.setdefault(start, start if start in words else other)
                 break
     return dict(islice(starts.items(), _NEAREST))
 

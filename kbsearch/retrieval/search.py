@@ -14,7 +14,7 @@ from kbsearch.query.snippets import Highlighter
 from kbsearch.retrieval import counting
 from kbsearch.retrieval.fusion import ByRank, ByRelevance
 from kbsearch.retrieval.loading import Loader, with_ids
-from kbsearch.retrieval.ranking import Ranker, Ranking, documents_with_all
+from kbsearch.retrieval.ranking import Ranked, Ranker, Ranking, documents_with_all
 from kbsearch.retrieval.request import SearchRequest
 from kbsearch.retrieval.scope import Ask, Nearest, Scope
 from kbsearch.retrieval.understanding import Understanding, ask_as_meant
@@ -58,18 +58,10 @@ class _Search:
             ranker, counted = (yield from self._over_chunks(ranker, understood)), None
             ranking = yield from ranker.ranking((yield from scope.search(*ranker.asks())), scope)
 
-        scoring: ByRank | ByRelevance
-        if self.mode == "keyword" and not scope.view_filters:
-            best = max((response["hits"]["max_score"] or 0 for response in responses), default=0)
-            scoring, order = ByRelevance(best, ranker.plan.tiers[-1].level), ranking.keyword
-        else:
-            scoring = ByRank.for_mode(self.mode, self.index.settings, hides_scores=bool(scope.view_filters))
-            order = scoring.fuse(ranking.keyword, ranking.vector)
-
-        found = ranker.plan
+        scoring, order = self._fuse(ranker.plan, ranking, responses)
+        found, meaning = ranker.plan, understood.meaning
         if ranker.nearest:
             found = replace(found, matches=any_of([found.matches, with_ids(ranking.vector)]))
-        meaning = understood.meaning
         highlighter = Highlighter([*meaning.terms, *meaning.extras], self.index.settings.language)
         loader = Loader(found, scoring, highlighter, request.sections, request.explain)
         if (hits := (yield from loader.hits(order[request.offset : request.depth], scope))) is None:
@@ -77,11 +69,25 @@ class _Search:
         results = SearchResults(hits=hits, mode=self.mode, total=len(order), approximate=not ranking.complete)
         results.corrections, results.missing_terms = understood.corrections, understood.missing
         if request.facets or results.approximate:
-            counted = counted or (yield from scope.search(self._counting(found)))[0]
-            results.facets = yield from counting.facets_in(counted, request.facets, found.matches, scope)
-            total = counting.total_in(counted, per_document=request.per_document)
-            results.total = max(results.total, total) if results.approximate else results.total
+            yield from self._add_counts(results, found, counted)
         return results
+
+    def _fuse(
+        self, planned: Plan, ranking: Ranking, responses: list[Json]
+    ) -> tuple[ByRank | ByRelevance, list[Ranked]]:
+        in_view = bool(self.scope.view_filters)
+        if self.mode == "keyword" and not in_view:
+            best = max((response["hits"]["max_score"] or 0 for response in responses), default=0)
+            return ByRelevance(best, planned.tiers[-1].level), ranking.keyword
+        by_rank = ByRank.for_mode(self.mode, self.index.settings, hides_scores=in_view)
+        return by_rank, by_rank.fuse(ranking.keyword, ranking.vector)
+
+    def _add_counts(self, results: SearchResults, found: Plan, counted: Json | None) -> Flow[None]:
+        """`counted` came with the ranking, if what matches was known by then."""
+        counted = counted or (yield from self.scope.search(self._counting(found)))[0]
+        results.facets = yield from counting.facets_in(counted, self.request.facets, found.matches, self.scope)
+        if results.approximate:
+            results.total = max(results.total, counting.total_in(counted, per_document=self.request.per_document))
 
     def _plan(self, understood: Understanding) -> Flow[tuple[Ranker, list[Ask]]]:
         planned = plan(understood.meaning, self.index.settings, strict=self.request.strict)

@@ -2,6 +2,7 @@
 
 import asyncio
 import statistics
+import string
 import subprocess
 import sys
 from functools import partial
@@ -10,6 +11,7 @@ from pathlib import Path
 from opensearchpy import AsyncOpenSearch, OpenSearch
 
 from benchmarks.harness import Timed, indexed, race, seconds, served
+from benchmarks.known_items import half_typed
 from benchmarks.queries import mistyped, shortened
 from benchmarks.report import Chart, table
 from benchmarks.shapes import searchers_beside
@@ -30,6 +32,7 @@ def run(data: Path, url: str) -> list[Chart]:
             race(searchers, questions)  # The engine has just been indexing, and compiles its search code anew.
             times = {kind: race(searchers, queries) for kind, queries in kinds.items()}
         table(["Median / p95 ms", *searchers], ([kind, *found.values()] for kind, found in times.items()))
+        time_prefixes(kb, kinds["1 to 3 words"])
         compare_interfaces(kb, url, {kind: kinds[kind] for kind in ("Questions", "1 to 3 words")})
         compare_commands(kb, url, questions[0])
     ten_words = [" ".join(words[:10]) for question in questions if len(words := question.split()) >= 10]
@@ -38,6 +41,19 @@ def run(data: Path, url: str) -> list[Chart]:
         Chart(f"{kind}: median ms", {name: latency.median for name, latency in times[kind].items()})
         for kind in ("Questions", "1 to 3 words, with typos")
     ]
+
+
+def time_prefixes(kb: KnowledgeBase, short: list[str]) -> None:
+    unfinished = {"Half-typed": [*map(half_typed, short)], "One letter": [*string.ascii_lowercase]}
+    searchers: dict[str, Timed] = {
+        "`prefix=True`": partial(kb.search, prefix=True),
+        "With `sections=3`": partial(kb.search, prefix=True, sections=3),
+        "`suggest`": kb.suggest,
+    }
+    table(
+        ["Median / p95 ms", *searchers],
+        ([kind, *race(searchers, typed).values()] for kind, typed in unfinished.items()),
+    )
 
 
 def compare_interfaces(kb: KnowledgeBase, url: str, kinds: dict[str, list[str]]) -> None:
