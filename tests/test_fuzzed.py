@@ -11,6 +11,7 @@ from kbsearch.reading.formats import read_markup
 FOUND = [
     ("terms", "㉮"),
     ("snippets", "㉮ ⺀\n㉮"),
+    ("rst", "__\n" * 30_000),
     ("rst", " " + "    - " * 2000),
 ]
 

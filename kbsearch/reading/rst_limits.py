@@ -1,4 +1,4 @@
-"""Keep docutils' time in step with a page's size. Its inline markup is quadratic, and substitutions can double."""
+"""Keep docutils' time in step with a page's size. Inline markup and labels are quadratic, and substitutions double."""
 
 import re
 from functools import cache
@@ -15,6 +15,7 @@ MAX_PARAGRAPH = 10_000
 MAX_WORD = 500
 MAX_SUBSTITUTIONS = 20_000
 MAX_SUBSTITUTED = 2_000_000
+MAX_LABELS_IN_A_ROW = 200
 
 _LONG_WORD = re.compile(rf"(?<!\S)\S{{{MAX_WORD}}}")
 
@@ -33,8 +34,18 @@ class BoundedParser(rst.Parser):
 
     def parse(self, inputstring: str, document: nodes.document) -> None:
         super().parse(inputstring, document)
+        _check_labels(document)
         if document.substitution_defs:
             _check_substitutions(document)
+
+
+def _check_labels(document: nodes.document) -> None:
+    """Each label hands all before it on to the next."""
+    in_a_row = 0
+    for node in document.findall(lambda node: isinstance(node, nodes.target | nodes.Text)):
+        in_a_row = in_a_row + 1 if isinstance(node, nodes.target) and "refuri" not in node else 0
+        if in_a_row > MAX_LABELS_IN_A_ROW:
+            raise InputError(f"It has over {MAX_LABELS_IN_A_ROW} labels in a row. Remove some.")
 
 
 def _check_substitutions(document: nodes.document) -> None:
