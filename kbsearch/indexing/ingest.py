@@ -1,6 +1,5 @@
 """From what the caller gave to one sync for each source."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,9 +42,9 @@ def ingest(name: str, given: Any, options: IngestOptions, vectorizer: Vectorizer
     exists = (yield from catalog.find(name)) is not None
     # A generator may run its query when it is first drawn from. Its rows would go stale in the wait for the lock.
     if (exists and content.is_lazy) or not (yield from compute(lambda: content.paths)):
-        if not exists and content.is_empty:
-            return IngestReport(notes=[f"There were no documents, so {name!r} was not created."])
         if not exists:
+            if content.is_empty:
+                return IngestReport(notes=[f"There were no documents, so {name!r} was not created."])
             _check_documents(content, options)
         yield from run.documents(content)
     if content.paths:
@@ -98,15 +97,15 @@ class _Run:
         return places
 
     def _require_something(self, places: list[Place]) -> None:
-        skipped: Counter[str] = Counter()
+        skipped: list[str] = []
         selection = self.options.reading.selection
         for place in places:
             for found in walk(place.root, place.under, selection):
                 if isinstance(found, LeftOut):
-                    skipped[found.reason] += 1
+                    skipped.append(found.reason)
                 elif not isinstance(found, str) or any(FileReader(place.root, None, selection).items(found)):
                     return
-        reasons = f" (skipped: {', '.join(skipped)})" if skipped else ""
+        reasons = f" (skipped: {', '.join(dict.fromkeys(skipped))})" if skipped else ""
         raise InputError(
             f"No documents were found in {places[0].path}{reasons}, so {self.name!r} was not created. "
             "Check the path and the file types."

@@ -28,8 +28,8 @@ def names_of_term(term: LexborNode, anchor: str) -> tuple[str, ...]:
         return (qualified,)
     if marked := [one_line(name.text()) for name in term.css(".sig-name, .descname")]:
         return tuple(dict.fromkeys(filter(None, marked)))
-    if _opening_code(term, text) or text.startswith("-"):
-        return _names_in(_opening_code(term, text) or text, text)
+    if (code := _opening_code(term, text)) or text.startswith("-"):
+        return _names_in(code or text, text)
     points_elsewhere = term.css_first('a[href]:not([href^="#"])')
     return (text,) if 0 < len(text) <= _MAX_NAME and not points_elsewhere else ()
 
