@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from kbsearch.async_knowledge_base import AsyncKnowledgeBase, AsyncKnowledgeBaseView
+    from kbsearch.async_knowledge_base import AsyncKnowledgeBase
+    from kbsearch.async_view import AsyncKnowledgeBaseView
     from kbsearch.embedding.endpoint import OpenAIEmbedder
     from kbsearch.errors import (
         AccessError,
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
         NotFoundError,
         UnavailableError,
     )
-    from kbsearch.knowledge_base import KnowledgeBase, KnowledgeBaseView, list_knowledge_bases
+    from kbsearch.knowledge_base import KnowledgeBase
+    from kbsearch.listing import list_knowledge_bases
     from kbsearch.models.cluster import Cluster
     from kbsearch.models.content import Chunk, Document
     from kbsearch.models.evaluation import Evaluation, Tuning
@@ -24,6 +26,9 @@ if TYPE_CHECKING:
     from kbsearch.query.builder import build_query
     from kbsearch.reading.entries import chunk_document
     from kbsearch.schema.template import index_template
+    from kbsearch.view import KnowledgeBaseView
+
+__version__ = "0.1.0"
 
 __all__ = [
     "AccessError",
@@ -57,10 +62,12 @@ __all__ = [
 
 # A name is loaded on first use, so that a command pays only for what it needs.
 _HOMES = {
-    "async_knowledge_base": "AsyncKnowledgeBase AsyncKnowledgeBaseView",
+    "async_knowledge_base": "AsyncKnowledgeBase",
+    "async_view": "AsyncKnowledgeBaseView",
     "embedding.endpoint": "OpenAIEmbedder",
     "errors": "AccessError ConflictError EngineError InputError KbsearchError NotFoundError UnavailableError",
-    "knowledge_base": "KnowledgeBase KnowledgeBaseView list_knowledge_bases",
+    "knowledge_base": "KnowledgeBase",
+    "listing": "list_knowledge_bases",
     "models.cluster": "Cluster",
     "models.content": "Chunk Document",
     "models.evaluation": "Evaluation Tuning",
@@ -69,6 +76,7 @@ _HOMES = {
     "query.builder": "build_query",
     "reading.entries": "chunk_document",
     "schema.template": "index_template",
+    "view": "KnowledgeBaseView",
 }
 
 if not TYPE_CHECKING:

@@ -13,7 +13,7 @@ class InputError(KbsearchError, ValueError):
 
 
 class NotFoundError(KbsearchError):
-    """The knowledge base does not exist."""
+    """The knowledge base does not exist, or the document to update does not."""
 
 
 class ConflictError(KbsearchError):
@@ -24,12 +24,27 @@ class ForeignIndexError(ConflictError):
     """The name belongs to an index that is no knowledge base."""
 
 
+class MovedError(ConflictError):
+    """A rebuild or a drop came between a writer's look-up and its write."""
+
+    def __str__(self) -> str:
+        return f"The index of {self.args[0]!r} is gone or was swapped while it was being written to. Try again."
+
+
 class EngineError(KbsearchError):
     """The cluster or the embedder refused a request, or answered only part of it."""
 
 
 class UnavailableError(EngineError):
     """The cluster cannot be reached, or is too busy to answer."""
+
+
+class TimedOutError(UnavailableError):
+    """The caller's own timeout has passed, so the request is not sent again."""
+
+
+class WriteBlockError(EngineError):
+    """The index takes no writes, as it does not for the last moments of a rebuild."""
 
 
 class AccessError(EngineError):

@@ -1,83 +1,152 @@
-"""The blocking API: each operation, run to its end."""
+"""The methods that write and manage."""
 
-from collections.abc import Callable
-from contextlib import closing
-from functools import wraps
-from typing import Concatenate, ParamSpec
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
 
-from typing_extensions import Self
+from typing_extensions import Self, Unpack
 
 from kbsearch import catalog
 from kbsearch.embedding.vectorizer import Embedder
-from kbsearch.engine.driver import run
-from kbsearch.engine.steps import Flow, T
-from kbsearch.engine.transports import Transport, blocking_transport_for
-from kbsearch.operations import Operations
+from kbsearch.models.cluster import ClusterLike
+from kbsearch.models.content import Document, Id
+from kbsearch.models.evaluation import Evaluation, Judged, Tuning
+from kbsearch.models.reports import Info, IngestReport
+from kbsearch.models.results import Mode
+from kbsearch.models.settings import LiveOptions, Options
+from kbsearch.operations import Content, Operations
+from kbsearch.progress import OnProgress, no_progress
 from kbsearch.query.filters import Filters
-
-P = ParamSpec("P")
-
-
-def _blocking(
-    operation: Callable[Concatenate[Operations, P], Flow[T]],
-) -> Callable[Concatenate["KnowledgeBaseView", P], T]:
-    @wraps(operation)
-    def method(self: "KnowledgeBaseView", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return run(operation(self._operations, *args, **kwargs), self._transport)
-
-    return method
-
-
-class KnowledgeBaseView:
-    """The part of a knowledge base that some filters let through. It can only be read."""
-
-    def __init__(self, operations: Operations, transport: Transport) -> None:
-        self.name = operations.name
-        self._operations = operations
-        self._transport = transport
-
-    search = _blocking(Operations.search)
-    suggest = _blocking(Operations.suggest)
-    query = _blocking(Operations.query)
-    get = _blocking(Operations.get)
-
-    def scoped(self, filters: Filters) -> "KnowledgeBaseView":
-        """A view whose callers can only narrow these filters."""
-        return KnowledgeBaseView(self._operations.scoped(filters), self._transport)
+from kbsearch.runners import Runner
+from kbsearch.view import KnowledgeBaseView
 
 
 class KnowledgeBase(KnowledgeBaseView):
-    """A named set of documents on a cluster: a URL, a Cluster or the app's own client.
+    """A named set of documents on a cluster. Threads and forked processes can share an instance.
 
-    Threads and forked processes can share it.
+    Args:
+        name: Lower-case letters, digits, dots, dashes and underscores.
+        cluster: A URL, a `Cluster`, or your own `elasticsearch` or `opensearch-py` client.
+        embedder: For vectors: "builtin", a model's folder or name, or a function from texts to vectors.
+        timeout: The most seconds to wait for the answer to any one request.
     """
 
-    def __init__(self, name: str, cluster: object, *, embedder: Embedder | None = None) -> None:
-        super().__init__(Operations(catalog.Handle(name, embedder)), blocking_transport_for(cluster))
+    def __init__(
+        self, name: str, cluster: ClusterLike, *, embedder: Embedder | None = None, timeout: float | None = None
+    ) -> None:
+        super().__init__(Operations(catalog.Handle(name, embedder)), Runner(cluster, timeout))
 
-    create = _blocking(Operations.create)
-    configure = _blocking(Operations.configure)
-    info = _blocking(Operations.info)
-    ingest = _blocking(Operations.ingest)
-    remove = _blocking(Operations.remove)
-    rebuild = _blocking(Operations.rebuild)
-    rollback = _blocking(Operations.rollback)
-    evaluate = _blocking(Operations.evaluate)
-    tune = _blocking(Operations.tune)
-    drop = _blocking(Operations.drop)
+    def create(self, *, embedder: Embedder | None = None, **options: Unpack[Options]) -> Info:
+        """Create it, unless it already exists with these settings. `ingest` and `save` create it with the defaults."""
+        return self._runner.run(self._operations.create(embedder, options))
+
+    def configure(self, **options: Unpack[LiveOptions]) -> Info:
+        """Change settings that need no rebuild, such as `synonyms`, `weights` and `pins`. Each replaces the old."""
+        return self._runner.run(self._operations.configure(options))
+
+    def info(self) -> Info:
+        """Return its size, sources and settings."""
+        return self._runner.run(catalog.describe(self.name))
+
+    def ingest(
+        self,
+        content: Content,
+        *,
+        source: str | None = None,
+        prune: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
+        base_url: str | None = None,
+        include: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
+        progress: OnProgress = no_progress,
+    ) -> IngestReport:
+        """Write the documents that changed. They can be searched when this returns, and the report lists failures.
+
+        A source remembers its `base_url`, `include` and `exclude`. An empty one clears what was remembered.
+
+        Args:
+            content: A path, or any iterable of paths, or of `Document`s and `Chunk`s.
+            source: The name of the set that these documents belong to. The default is the folder's name, or "default".
+            prune: Whether to remove the source's documents that are no longer among these.
+            force: Whether to prune even most or all of a source.
+            dry_run: Whether only to list the changes in the report's `plan`.
+            base_url: Where the folder is published, for links.
+            include: Patterns as in `.gitignore`, for the only files to read.
+            exclude: Patterns for the files to leave out.
+            progress: Called with a stage's name, the count so far, and the total if that is known.
+        """
+        reading = {"base_url": base_url, "include": include, "exclude": exclude}
+        options = {"source": source, "prune": prune, "force": force, "dry_run": dry_run, "progress": progress}
+        return self._runner.run(self._operations.ingest(self._runner.drawable(content), options, reading))
+
+    def save(self, document: Document, *, source: str | None = None, wait: bool = True) -> bool:
+        """Write one document, and raise if that fails. Returns False if a newer version of it is already there.
+
+        It takes no lock. With `wait=False` it forces no refresh, and the change can be searched in about a second.
+        """
+        return self._runner.run(self._operations.save(document, source, wait))
+
+    def update(
+        self,
+        doc_id: Id,
+        *,
+        metadata: Mapping[str, Any],
+        source: str | None = None,
+        version: int | datetime | None = None,
+        wait: bool = True,
+    ) -> bool:
+        """Change these keys of a document's metadata, with no parsing or embedding. A value of None removes its key.
+
+        Returns False if a newer version is already there, and raises `NotFoundError` if the document is not.
+        """
+        return self._runner.run(self._operations.update(doc_id, metadata, source, version, wait))
+
+    def remove(
+        self,
+        ids: Iterable[Id] | None = None,
+        *,
+        filters: Filters | None = None,
+        source: str | None = None,
+        version: int | datetime | None = None,
+    ) -> int:
+        """Delete the documents with these ids, or those that match the filters. Returns how many were deleted.
+
+        With a `version`, a newer document stays, and a save of this version or an older one cannot bring it back.
+        """
+        return self._runner.run(self._operations.remove(self._runner.drawable(ids), filters, source, version))
+
+    def rebuild(
+        self, *, embedder: Embedder | None = None, progress: OnProgress = no_progress, **options: Unpack[Options]
+    ) -> Info:
+        """Copy everything to an index with these settings, and switch to it. Searches and saves go on meanwhile.
+
+        An `embedder` adds vectors, or replaces those of another model.
+        """
+        return self._runner.run(self._operations.rebuild(embedder, options, progress))
+
+    def rollback(self, *, progress: OnProgress = no_progress) -> Info:
+        """Switch back to the index before the last rebuild, keeping the writes made since."""
+        return self._runner.run(self._operations.rollback(progress))
+
+    def evaluate(self, judged: Judged, *, mode: Mode | None = None, progress: OnProgress = no_progress) -> Evaluation:
+        """Score search against judged queries: a BEIR folder, a CSV or JSON Lines file, or a dict."""
+        return self._runner.run(self._operations.evaluate(judged, mode, progress))
+
+    def tune(self, judged: Judged, *, apply: bool = False, progress: OnProgress = no_progress) -> Tuning:
+        """Fit boosts, k1 and b on a scratch copy. `apply` adopts them, unless the gain is noise."""
+        return self._runner.run(self._operations.tune(judged, apply, progress))
+
+    def drop(self) -> None:
+        """Delete the knowledge base and all that is in it."""
+        return self._runner.run(self._operations.drop())
 
     def close(self) -> None:
         """Close the connections that it and its views opened. A client that you gave it is left open."""
-        self._transport.close()
+        self._runner.transport.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-def list_knowledge_bases(cluster: object) -> list[str]:
-    """The names of the knowledge bases on a cluster."""
-    with closing(blocking_transport_for(cluster)) as transport:
-        return run(catalog.list_names(), transport)

@@ -60,5 +60,7 @@ def client_for(kind, url, *, pose=False):
         yield client
 
 
-def knowledge_base_on(kind, name, client):
-    return Awaiting(AsyncKnowledgeBase(name, client)) if kind.startswith("async") else KnowledgeBase(name, client)
+def knowledge_base_on(kind, name, client, **options):
+    if kind.startswith("async"):
+        return Awaiting(AsyncKnowledgeBase(name, client, **options))
+    return KnowledgeBase(name, client, **options)

@@ -22,12 +22,13 @@ class Call:
 
     @property
     def is_bulk(self):
-        return "/_bulk" in self.path
+        """Of chunks. Claims go to the state index."""
+        return "/_bulk" in self.path and "-kb-state" not in self.path
 
     def actions(self):
         """Each bulk action's lines."""
         lines = iter(self.body.splitlines(keepends=True))
-        return [line + next(lines) if line.startswith(b'{"index"') else line for line in lines]
+        return [line + next(lines) if not line.startswith(b'{"delete"') else line for line in lines]
 
 
 def error(status, kind="injected_exception", reason="injected"):

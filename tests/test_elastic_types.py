@@ -23,6 +23,9 @@ ENDPOINTS = {
     r"POST /\S+/_analyze": CLIENT.indices.analyze,
     r"PUT /\S+/_mapping": CLIENT.indices.put_mapping,
     r"PUT /\S+/_doc/\w+": CLIENT.index,
+    r"POST /\S+/_mget": CLIENT.mget,
+    r"PUT /\S+/_alias/\S+": CLIENT.indices.put_alias,
+    r"PUT /\S+/_block/write": CLIENT.indices.add_block,
     r"PUT /[^/]+": CLIENT.indices.create,
 }
 TYPE_OF_FIELD_QUERY = {"term": types.TermQuery, "match_bool_prefix": types.MatchBoolPrefixQuery}
@@ -86,7 +89,7 @@ def check_call(call):
             check_search(json.loads(line))
     elif path.endswith("_search"):
         check_search(json.loads(call.body))
-    elif call.body and not call.is_bulk and "_doc" not in path:
+    elif call.body and "_bulk" not in path and "_doc" not in path:
         check_keys(json.loads(call.body), endpoint)
     return endpoint.__qualname__
 
@@ -112,7 +115,7 @@ def test_vectors():
 
 def test_every_flow(proxied_kb, proxy):
     kb = proxied_kb
-    kb.create(language="french")
+    kb.create(language="french", sortable=["n"], weights=[{"number": "n"}, {"recency": "n"}], pins={"amber": [1]})
     kb.ingest(
         [Document(id=str(n), text="# A\nreceive v2.1\n# B\namber", metadata={"n": n}) for n in range(120)], source="a"
     )
@@ -121,6 +124,10 @@ def test_every_flow(proxied_kb, proxy):
     )
     kb.search("receive amber")
     kb.search("amber recie", prefix=True, sections=2)
+    kb.search("amber", explain=True)
+    kb.search("amber", sort="-n")
+    kb.browse(cursor=kb.browse().cursor, facets=["$path"])
+    kb.update(1, metadata={"n": 5})
     kb.suggest("a")
     kb.get("1")
     kb.remove(["1"])

@@ -109,11 +109,12 @@ def test_other_clients_follow_a_swap_at_once(kb, open_kb, monkeypatch):
     assert ids(other.search("invoice")) == ["bills"]
 
 
-def test_an_ingest_that_waited_for_new_vectors_writes_them(kb, proxy, kbsearch_url):
+@pytest.mark.parametrize("given_as", [iter, list])
+def test_an_ingest_that_a_rebuild_comes_between_writes_the_new_vectors(kb, proxy, given_as):
     kb.ingest(PAGES)
     rebuilds = [lambda: kb.rebuild(embedder=TopicEmbedder())]
-    proxy.intercept = lambda call: call.path.endswith("/locks") and rebuilds and rebuilds.pop()() and None
-    KnowledgeBase(kb.name, proxy.url, embedder=TopicEmbedder()).ingest([Document(id="later", text="release")])
+    proxy.intercept = lambda call: (call.is_bulk or "/locks" in call.path) and rebuilds and rebuilds.pop()() and None
+    KnowledgeBase(kb.name, proxy.url, embedder=TopicEmbedder()).ingest(given_as([Document(id="later", text="release")]))
     assert ids(kb.search("v2", mode="vector"))[0] == "later"
 
 

@@ -1,4 +1,4 @@
-"""One run at a time writes to a source, for as long as it lives."""
+"""One sync at a time writes to a source, for as long as it lives."""
 
 import signal
 import subprocess
@@ -28,7 +28,7 @@ kbsearch.KnowledgeBase(*sys.argv[1:]).ingest(rows())
 
 def test_two_runs_at_once_take_turns(kb, records):
     def run(version):
-        return kb.ingest([Document(id=str(n), text=f"# A\n{version}\n" * version) for n in range(20)])
+        return kb.ingest(Document(id=str(n), text=f"# A\n{version}\n" * version) for n in range(20))
 
     with ThreadPoolExecutor(4) as pool:
         assert sum(report.added for report in pool.map(run, [1, 2, 3, 4])) == 20
@@ -42,7 +42,7 @@ def test_a_run_that_would_wait_too_long_is_refused(kb, open_kb, monkeypatch):
     def rows():
         rival = open_kb(kind="url")
         with pytest.raises(ConflictError, match="Another run"):
-            rival.ingest([Document(id="a", text="rival")])
+            rival.ingest(iter([Document(id="a", text="rival")]))
         assert rival.ingest([Document(id="a", text="other source")], source="wiki").added == 1
         yield Document(id="a", text="first")
 
@@ -59,7 +59,7 @@ def test_a_slow_run_keeps_its_lock(kb, open_kb, monkeypatch):
     def rows():
         yield Document(id="a", text="slow")
         with pytest.raises(ConflictError, match="still writing"):
-            open_kb(kind="url").ingest([Document(id="a", text="rival")])
+            open_kb(kind="url").ingest(iter([Document(id="a", text="rival")]))
         yield Document(id="b", text="slow")
 
     assert kb.ingest(rows()).added == 2
@@ -85,7 +85,7 @@ def test_a_suspended_run_loses_its_lock_and_writes_no_more(kb, kbsearch_url, mon
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as suspended:
         try:
             suspended.stdout.readline()
-            kb.ingest([Document(id="a", text="rival")])
+            kb.ingest(iter([Document(id="a", text="rival")]))
         finally:
             suspended.send_signal(signal.SIGCONT)
         assert "another took over" in suspended.communicate()[1]

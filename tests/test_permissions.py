@@ -9,7 +9,7 @@ from decimal import Decimal
 import pytest
 
 from kbsearch import Chunk, Document, InputError, chunk_document
-from kbsearch.query.filters import parse_conditions
+from kbsearch.query.conditions import parse_conditions
 from tests.embedders import TopicEmbedder
 from tests.proxy import error
 
@@ -143,7 +143,7 @@ def test_a_filter_that_could_only_match_nothing_is_refused(kb, filters):
         kb.scoped(filters)
 
 
-@pytest.mark.parametrize("conditions", [["team!=x"], ["team != x"], ["team==x"], [" =x"], ["n>=5", "n>=1"]])
+@pytest.mark.parametrize("conditions", [["team!==x"], ["team ~= x"], ["{team"], ["team==x"], [" =x"], ["n>=5", "n>=1"]])
 def test_an_operator_that_does_not_exist_is_refused(conditions):
     with pytest.raises(InputError):
         parse_conditions(conditions)

@@ -51,7 +51,7 @@ def test_searches_never_fail_meanwhile(kb):
         assert searching.result() == {30}
 
 
-def test_a_write_made_meanwhile_waits_and_is_kept(kb, proxied_kb, proxy):
+def test_a_sync_begun_meanwhile_waits_and_is_kept(kb, proxied_kb, proxy):
     kb.ingest([Document(id="p", text="draft")])
     waiting, writes = threading.Event(), []
     with ThreadPoolExecutor(1) as pool:
@@ -59,7 +59,7 @@ def test_a_write_made_meanwhile_waits_and_is_kept(kb, proxied_kb, proxy):
         def edit_after_the_copy(call):
             if call.path.endswith("_aliases"):
                 final = [Document(id="p", text="final")]
-                writes.append(pool.submit(kb.ingest, final, progress=lambda *_: waiting.set()))
+                writes.append(pool.submit(kb.ingest, iter(final), progress=lambda *_: waiting.set()))
                 waiting.wait(10)
 
         proxy.intercept = edit_after_the_copy
@@ -71,7 +71,8 @@ def test_a_write_made_meanwhile_waits_and_is_kept(kb, proxied_kb, proxy):
 @pytest.mark.parametrize("lose_silently", [False, True])
 def test_a_failed_rebuild_leaves_the_old_index_live(kb, proxied_kb, proxy, engine, lose_silently):
     kb.ingest(PAGES)
-    proxy.intercept = lambda call: call.is_bulk and ((200, {"errors": False}) if lose_silently else error(500))
+    refusal = (201, {"status": 201}) if lose_silently else error(500)
+    proxy.intercept = lambda call: call.is_bulk and proxy.reject_items(call, lambda _: refusal)
     with pytest.raises(ConflictError if lose_silently else EngineError):
         proxied_kb.rebuild(k1=2)
     assert indices(engine, kb) == ["-kb-000001", "-kb-state"]

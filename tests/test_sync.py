@@ -3,7 +3,7 @@
 import pytest
 
 from kbsearch import Chunk, ConflictError, Document, InputError
-from kbsearch.indexing import bulk, inventory, sync
+from kbsearch.indexing import bulk, heads, inventory
 
 PAGES = {"index.md": "# Home\nwelcome", "faq.md": "# FAQ\none\n# More\ntwo", "guides/install.md": "# Install\npip"}
 
@@ -141,8 +141,7 @@ def test_a_dry_run_shows_the_plan_and_writes_nothing(kb, write, records, engine)
 
 def test_sync_sees_past_ten_thousand_chunks(kb, monkeypatch):
     monkeypatch.setattr(inventory, "_PAGE", 700)
-    monkeypatch.setattr(sync, "_REPLACED_BEFORE_CLEANUP", 100)
-    monkeypatch.setattr(sync, "_MAX_UNSETTLED", 100)
+    monkeypatch.setattr(heads, "_HEADS_A_READ", 700)
 
     def chunks(documents, text):
         return (Chunk(doc_id=str(n), text=text) for n in range(documents) for _ in range(5))

@@ -12,10 +12,12 @@ from kbsearch.catalog.creating import (
 from kbsearch.catalog.finding import Index, described_by, find, list_names, mappings_of, own_indices, require
 from kbsearch.catalog.handle import Handle
 from kbsearch.catalog.managing import configure, delete_index, describe, drop, store_settings
+from kbsearch.catalog.targets import Target, dismiss_writers
 
 __all__ = [
     "Handle",
     "Index",
+    "Target",
     "completed",
     "configure",
     "create",
@@ -23,6 +25,7 @@ __all__ = [
     "delete_index",
     "describe",
     "described_by",
+    "dismiss_writers",
     "drop",
     "find",
     "index_body",

@@ -1,5 +1,6 @@
 """Create a knowledge base, or one index for it."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from kbsearch.engine.steps import Flow, Json, Request, compute
 from kbsearch.errors import ConflictError
 from kbsearch.models.settings import Settings
 from kbsearch.query.vocabulary import Vocabulary
+from kbsearch.query.weights import check_weights
 from kbsearch.schema import names
 from kbsearch.schema.languages import language_named, usual_stop_words
 from kbsearch.schema.template import read_mapping, template_for
@@ -83,7 +85,9 @@ def state_index(name: str) -> Flow[str]:
     index = names.side_index(name, "state")
     found = yield from mappings_of(index)
     if not found:
-        yield from create_index(index, read_mapping("state"))
+        body = read_mapping("state")
+        body["mappings"]["_meta"]["kbsearch_state"]["epoch"] = time.time_ns() // 10**6
+        yield from create_index(index, body)
     elif "kbsearch_state" not in found.get(index, {}):
         raise ConflictError(f"The index {index!r} was not made by kbsearch. Choose another name than {name!r}.")
     return index
@@ -91,6 +95,7 @@ def state_index(name: str) -> Flow[str]:
 
 def completed(name: str, settings: Settings) -> Flow[Settings]:
     """Check the settings, and fill in the stop words that the engine has for their language."""
+    check_weights(settings)
     if settings.stop_words is None and language_named(settings.language).code != "en":
         Vocabulary(settings.changed({"stop_words": []}))  # A rule that no list could mend must leave no index.
         candidates = sorted(usual_stop_words(settings.language))

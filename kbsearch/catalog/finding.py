@@ -7,9 +7,10 @@ from kbsearch.engine.calls import call
 from kbsearch.engine.refusals import error_for, error_type
 from kbsearch.engine.steps import Flow, Json, Request
 from kbsearch.errors import ConflictError, ForeignIndexError, NotFoundError
-from kbsearch.models.settings import Settings
+from kbsearch.models.settings import Pin, Settings
 from kbsearch.query.vocabulary import Vocabulary
 from kbsearch.schema import formats, names
+from kbsearch.schema.labels import Label
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,19 @@ class Index:
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.settings)
 
+    @cached_property
+    def pins(self) -> dict[str, list[Pin]]:
+        """By their query, in the form in which titles are compared."""
+        return {Label.TITLE.term_for(query): pins for query, pins in self.settings.pins.items()}
+
 
 def find(name: str) -> Flow[Index | None]:
     """Most operations begin here, so a cluster that is not there is reported without much waiting."""
-    found = yield from mappings_of(name, patient=False)
+    return index_among((yield from mappings_of(name, patient=False)), name)
+
+
+def index_among(found: dict[str, Json], name: str) -> Index | None:
+    """`found` has the `_meta` of each index that the name stands for."""
     if not found:
         return None
     concrete, meta = next(iter(found.items()))

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from kbsearch.catalog.finding import Index, require
+from kbsearch.catalog.targets import Target, open_target
 from kbsearch.embedding.vectorizer import Embedder, Vectorizer
 from kbsearch.engine.steps import Flow, T
 from kbsearch.errors import EngineError, InputError, UnavailableError
@@ -20,9 +21,11 @@ class Handle:
         self.vectorizer = Vectorizer(embedder)
         self._index: Index | None = None
         self._fresh_until = 0.0
+        self._target: Target | None = None
+        self._target_found_at = 0.0
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_index": None}  # A copy may wake much later, by another machine's clock.
+        return vars(self) | {"_index": None, "_target": None}  # A copy may wake much later, by another machine's clock.
 
     def index(self) -> Flow[Index]:
         index = self._index
@@ -31,6 +34,18 @@ class Handle:
             index = index if index is not None and index == found else found  # Keeps its vocabulary.
             self._index, self._fresh_until = index, time.monotonic() + _SETTINGS_SECONDS
         return index
+
+    def target(self, *, creates: bool = False, max_age: float = _SETTINGS_SECONDS) -> Flow[Target]:
+        """What to write to. With `creates`, a knowledge base that is not there is made."""
+        target = self._target
+        if target is None or time.monotonic() - self._target_found_at >= max_age:
+            found = yield from open_target(self.name, self.vectorizer if creates else None)
+            target = target if target is not None and target == found else found  # Keeps what it has learnt.
+            self._target, self._target_found_at = target, time.monotonic()
+        return target
+
+    def forget(self) -> None:
+        self._index = self._target = None
 
     def reading(self, read: Callable[[Index], Flow[T]]) -> Flow[T]:
         """A read that fails because another client has just swapped the index is done again."""
@@ -49,4 +64,4 @@ class Handle:
         try:
             return (yield from flow)
         finally:
-            self._index = None
+            self.forget()

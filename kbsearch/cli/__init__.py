@@ -4,11 +4,13 @@ import atexit
 import gc
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
+from kbsearch import __version__
 from kbsearch.cli import evaluating, ingesting, local, managing, searching, serving
-from kbsearch.cli.terminal import note
+from kbsearch.cli.terminal import note, show
 from kbsearch.errors import InputError, KbsearchError
 
 app = typer.Typer(
@@ -20,6 +22,19 @@ app = typer.Typer(
 for commands in (ingesting, searching, managing, evaluating, serving):
     app.add_typer(commands.app)
 app.add_typer(local.app, name="local")
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        show(f"kbsearch {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -5,7 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kbsearch.cli.options import AsJson, Embedder, Local, Name, Source, Url, open_kb
+from kbsearch.cli.options import (
+    AsJson,
+    Conditions,
+    Embedder,
+    Local,
+    Name,
+    Source,
+    Url,
+    from_json_option,
+    given_filters,
+    open_kb,
+)
 from kbsearch.cli.terminal import counted, note, progress, show, show_json, show_table
 
 if TYPE_CHECKING:
@@ -13,6 +24,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+Version = Annotated[int | None, typer.Option(help="The change's version. A document with a newer one is left alone.")]
 _NAMES_SHOWN = 5
 
 
@@ -60,22 +72,47 @@ def ingest(
 
 
 @app.command()
-def remove(
+def update(
     name: Name,
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Document ids. A file's is its path.")],
+    doc_id: Annotated[str, typer.Argument(metavar="ID", help="The document's id. A file's is its path.")],
+    metadata: Annotated[str, typer.Option(metavar="JSON", help="""The keys to change, as in '{"public": false}'.""")],
     source: Source = None,
+    version: Version = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
 ) -> None:
-    """Remove documents by id."""
-    removed = open_kb(name, url, local).remove(ids, source=source)
+    """Change some of a document's metadata. A null removes its key."""
+    changes = from_json_option("metadata", metadata)
+    updated = open_kb(name, url, local).update(doc_id, metadata=changes, source=source, version=version)
+    if as_json:
+        show_json({"updated": updated})
+    else:
+        show(f"Updated {doc_id}." if updated else f"A newer version of {doc_id} is there, so nothing changed.")
+
+
+@app.command()
+def remove(
+    name: Name,
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Document ids. A file's is its path.")
+    ] = None,
+    conditions: Conditions = None,
+    source: Source = None,
+    version: Version = None,
+    url: Url = None,
+    local: Local = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove documents by id, or all that match some filters."""
+    filters = given_filters(conditions, None) if conditions else None
+    removed = open_kb(name, url, local).remove(ids or None, filters=filters, source=source, version=version)
     if as_json:
         show_json({"removed": removed})
     else:
         show(f"Removed {counted(removed, 'document')}.")
-    if missing := len(set(ids)) - removed:
-        note(f"{counted(missing, 'id')} matched no document. `kbsearch search --json` shows ids as stored.")
+    if ids and version is None and (missing := len(set(ids)) - removed):
+        note(f"{counted(missing, 'id')} matched no document. `kbsearch browse` shows ids as stored.")
         sys.exit(1)
 
 
@@ -83,13 +120,15 @@ def _show_report(report: "IngestReport", *, dry_run: bool, pruned: bool) -> None
     show_table([(change.action, change.doc_id) for change in report.plan])
     counts = report.model_dump(include={"added", "updated", "unchanged", "removed"}) | {"failed": len(report.failed)}
     show(("Dry run: " if dry_run else "") + ", ".join(f"{count:,} {what}" for what, count in counts.items()))
+    if report.superseded:
+        show(f"Left alone, since a later write was there: {counted(report.superseded, 'document')}")
     for reason, count in report.skipped.items():
         files = [file for file, why in report.skipped_files.items() if why == reason]
         show(f"Skipped {count:,}, {reason}: {_some(files)}")
     if report.gone and not pruned:
         gone = counted(len(report.gone), "document")
         show(f"Gone from the source: {gone} ({_some(report.gone)}). --prune removes them.")
-    if not any(counts.values()):
+    if not any(counts.values()) and not report.superseded:
         note("No documents were found. Check the path and the file types.")
 
 

@@ -16,10 +16,13 @@ from kbsearch.cli.options import (
     Language,
     Local,
     Name,
+    Pins,
     Replicas,
     Shards,
+    Sortable,
     Synonyms,
     Url,
+    Weights,
     cluster_for,
     embedder_for,
     given_settings,
@@ -45,6 +48,7 @@ def create(
     shards: Shards = None,
     replicas: Replicas = None,
     chunk_size: ChunkSize = None,
+    sortable: Sortable = None,
     embedder: Embedder = None,
     url: Url = None,
     local: Local = False,
@@ -60,6 +64,7 @@ def create(
         shards=shards,
         replicas=replicas,
         chunk_size=chunk_size,
+        sortable=sortable,
     )
     _show_info(open_kb(name, url, local).create(embedder=embedder_for(embedder), **settings), as_json)
 
@@ -69,13 +74,15 @@ def configure(
     name: Name,
     synonyms: Synonyms = None,
     boosts: Boosts = None,
+    weights: Weights = None,
+    pins: Pins = None,
     chunk_size: ChunkSize = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
 ) -> None:
-    """Change synonyms or boosts now, or the next ingest's chunk size."""
-    settings = given_settings(synonyms=synonyms, boosts=boosts, chunk_size=chunk_size)
+    """Change synonyms, boosts, weights or pins now, or the next ingest's chunk size."""
+    settings = given_settings(synonyms=synonyms, boosts=boosts, weights=weights, pins=pins, chunk_size=chunk_size)
     _show_info(open_kb(name, url, local).configure(**settings), as_json)
 
 
@@ -105,6 +112,7 @@ def rebuild(
     b: B = None,
     shards: Shards = None,
     replicas: Replicas = None,
+    sortable: Sortable = None,
     embedder: Embedder = None,
     url: Url = None,
     local: Local = False,
@@ -116,7 +124,7 @@ def rebuild(
         rebuilt = kb.rebuild(
             progress=report,
             embedder=embedder_for(embedder),
-            **given_settings(language=language, k1=k1, b=b, shards=shards, replicas=replicas),
+            **given_settings(language=language, k1=k1, b=b, shards=shards, replicas=replicas, sortable=sortable),
         )
     _show_info(rebuilt, as_json)
 
@@ -179,6 +187,8 @@ def _show_info(info: "Info", as_json: bool) -> None:
             ("BM25", f"k1 {settings.k1:g}, b {settings.b:g}"),
             ("boosts", ", ".join(f"{field} {boost:g}" for field, boost in settings.boosts.items())),
             ("synonyms", counted(len(settings.synonyms), "rule")),
+            ("sortable", ", ".join(settings.sortable) or "none"),
+            ("weights", f"{len(settings.weights)}, and pins for {len(settings.pins)} queries"),
             ("vectors", f"{model.name}, {model.dimensions} dimensions" if (model := settings.vectors) else "none"),
             ("chunk size", settings.chunk_size),
         ]

@@ -17,6 +17,13 @@ Url = Annotated[str | None, typer.Option(help="The cluster. Default: $KBSEARCH_U
 Local = Annotated[bool, typer.Option("--local", help="Use the local engine, whatever the environment says.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Source = Annotated[str | None, typer.Option(help="The source that the documents belong to.")]
+Conditions = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--filter", metavar="KEY=VALUE", help="Metadata to match. Also !=, >=, >, <=, <, or a filter as JSON."
+    ),
+]
+Folder = Annotated[str | None, typer.Option("--path", help="Only documents in this folder of their source.")]
 
 Embedder = Annotated[
     str | None,
@@ -36,6 +43,9 @@ Shards = Annotated[int | None, typer.Option(help="Primary shards. Default: the c
 Replicas = Annotated[int | None, typer.Option(help="Copies of each shard. Default: the cluster's.")]
 Synonyms = Annotated[Path | None, typer.Option(help="A file of rules, one a line: 'a, b' or 'a => b'.")]
 Boosts = Annotated[list[str] | None, typer.Option("--boost", metavar="FIELD=N", help="A field's weight.")]
+Sortable = Annotated[list[str] | None, typer.Option(metavar="KEY", help="A metadata key to sort or weight by.")]
+Weights = Annotated[str | None, typer.Option(metavar="JSON", help="""As in '[{"recency": "updated"}]'.""")]
+Pins = Annotated[str | None, typer.Option(metavar="JSON", help="""As in '{"pricing": ["plans.md"]}'.""")]
 ChunkSize = Annotated[int | None, typer.Option(help="Characters in a chunk. Default: 1500.")]
 
 
@@ -62,7 +72,28 @@ def open_kb(name: str, url: str | None, local: bool, embedder: str | None = None
     from kbsearch import KnowledgeBase
     from kbsearch.schema.names import check_name
 
-    return KnowledgeBase(check_name(name), cluster_for(url, local), embedder=embedder_for(embedder))
+    try:
+        timeout = float(seconds) if (seconds := os.environ.get("KBSEARCH_TIMEOUT")) else None
+    except ValueError:
+        raise InputError("KBSEARCH_TIMEOUT is not a number. Give it in seconds.") from None
+    return KnowledgeBase(check_name(name), cluster_for(url, local), embedder=embedder_for(embedder), timeout=timeout)
+
+
+def given_filters(conditions: list[str] | None, source: str | None, path: str | None = None) -> dict[str, Any]:
+    from kbsearch.query.conditions import parse_conditions
+
+    places = {key: value for key, value in (("$source", source), ("$path", path)) if value is not None}
+    typed = parse_conditions(conditions or [])
+    return {"$and": [typed, places]} if typed and places else typed or places
+
+
+def from_json_option(name: str, text: str) -> Any:
+    from pydantic_core import from_json
+
+    try:
+        return from_json(text.encode(errors="surrogatepass"))
+    except ValueError as error:
+        raise InputError(f"--{name} is not valid JSON: {error}. Check its quotes.") from None
 
 
 def embedder_for(model: str | None) -> Any:
@@ -76,6 +107,7 @@ def embedder_for(model: str | None) -> Any:
 def given_settings(*, synonyms: Path | None = None, boosts: list[str] | None = None, **others: Any) -> Any:
     """The settings that were given, as the library takes them."""
     settings = {name: value for name, value in others.items() if value is not None}
+    settings |= {name: from_json_option(name, settings[name]) for name in ("weights", "pins") if name in settings}
     if boosts:
         settings["boosts"] = dict(boost.partition("=")[::2] for boost in boosts)
     if synonyms:

@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 import kbsearch
-from kbsearch.cli.options import AsJson, Embedder, Language, Local, Mode, Name, Source, Url, open_kb
+from kbsearch.cli.options import (
+    AsJson,
+    Conditions,
+    Embedder,
+    Folder,
+    Local,
+    Mode,
+    Name,
+    Source,
+    Url,
+    given_filters,
+    open_kb,
+)
 from kbsearch.cli.terminal import counted, note, safe, show, show_json, show_table
 from kbsearch.errors import InputError
 
@@ -16,9 +28,10 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 Words = Annotated[list[str], typer.Argument(metavar="TEXT", help="What to search for.")]
-Conditions = Annotated[
-    list[str] | None, typer.Option("--filter", metavar="KEY=VALUE", help="Metadata to match. Also KEY>=N, >, <=, <.")
+Facets = Annotated[
+    list[str] | None, typer.Option("--facet", metavar="KEY", help="Count by this key, $source or $path.")
 ]
+Sort = Annotated[list[str] | None, typer.Option(metavar="[-]KEY", help="Order by this sortable key. A dash reverses.")]
 Prefix = Annotated[bool, typer.Option("--prefix", help="The last word may be unfinished.")]
 # So that `--force` can be searched for.
 _DASHES_ARE_TEXT = {"ignore_unknown_options": True}
@@ -34,8 +47,9 @@ def search(
     offset: Annotated[int, typer.Option(help="How many hits to pass over.")] = 0,
     conditions: Conditions = None,
     source: Source = None,
-    path: Annotated[str | None, typer.Option(help="Only documents in this folder of their source.")] = None,
-    facets: Annotated[list[str] | None, typer.Option("--facet", metavar="KEY", help="Count by this key.")] = None,
+    path: Folder = None,
+    sort: Sort = None,
+    facets: Facets = None,
     strict: Annotated[bool, typer.Option("--strict", help="Leave out partial hits.")] = False,
     chunks: Annotated[bool, typer.Option("--chunks", help="Every matching chunk, not one a document.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show how each score adds up.")] = False,
@@ -46,11 +60,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search a knowledge base."""
-    from kbsearch.query.filters import parse_conditions
-
-    text = _text(words)
-    places = {key: value for key, value in (("$source", source), ("$path", path)) if value is not None}
-    filters = parse_conditions(conditions or []) | places
+    text, filters = _text(words), given_filters(conditions, source, path)
     results = open_kb(name, url, local, embedder).search(
         text,
         prefix=prefix,
@@ -58,6 +68,7 @@ def search(
         size=size,
         offset=offset,
         filters=filters,
+        sort=sort,
         facets=facets or (),
         strict=strict,
         mode=cast("Any", mode),
@@ -68,6 +79,34 @@ def search(
         show_json(results)
     else:
         _show_results(results, offset, "chunk" if chunks else "document")
+
+
+@app.command()
+def browse(
+    name: Name,
+    conditions: Conditions = None,
+    source: Source = None,
+    path: Folder = None,
+    sort: Sort = None,
+    facets: Facets = None,
+    size: Annotated[int, typer.Option(help="How many documents to list.")] = 20,
+    cursor: Annotated[str | None, typer.Option(help="Go on from the page that gave this.")] = None,
+    url: Url = None,
+    local: Local = False,
+    as_json: AsJson = False,
+) -> None:
+    """List documents, with no query."""
+    filters = given_filters(conditions, source, path)
+    results = open_kb(name, url, local).browse(
+        filters=filters, sort=sort, facets=facets or (), size=size, cursor=cursor
+    )
+    if as_json:
+        show_json(results)
+        return
+    show_table([(hit.source, hit.doc_id, hit.title) for hit in results.hits])
+    _show_counts(results, "document")
+    if results.cursor:
+        note(f"For more, add --cursor {results.cursor}")
 
 
 @app.command(context_settings=_DASHES_ARE_TEXT)
@@ -89,11 +128,12 @@ def query(
     ] = None,
     require_any: Annotated[bool, typer.Option("--any", help="Need only one term.")] = False,
     prefix: Prefix = False,
-    language: Language = None,
+    languages: Annotated[list[str] | None, typer.Option("--language", help="The fields'. Default: english.")] = None,
+    nested: Annotated[list[str] | None, typer.Option(metavar="PATH", help="A path that is mapped as nested.")] = None,
 ) -> None:
     """Print the query for some text."""
-    options: Any = {"require": "any" if require_any else "rule", "language": language or "english"}
-    show_json(kbsearch.build_query(_text(words), fields=fields, prefix=prefix, **options))
+    options: Any = {"require": "any" if require_any else "rule", "language": languages or "english"}
+    show_json(kbsearch.build_query(_text(words), fields=fields, prefix=prefix, nested=nested or (), **options))
 
 
 def _text(words: list[str]) -> str:
@@ -111,6 +151,10 @@ def _show_results(results: "SearchResults", offset: int, unit: str) -> None:
         note(f"Not found anywhere: {', '.join(results.missing_terms)}")
     for rank, hit in enumerate(results.hits, offset + 1):
         _show_hit(rank, hit, with_legs=results.mode == "hybrid")
+    _show_counts(results, unit)
+
+
+def _show_counts(results: "SearchResults", unit: str) -> None:
     for key, counts in results.facets.items():
         show(f"{key}: " + ", ".join(f"{value} ({count:,})" for value, count in counts.items()))
     show(f"{'About ' if results.approximate else ''}{counted(results.total, unit)}" if results.total else "No hits")
@@ -118,7 +162,7 @@ def _show_results(results: "SearchResults", offset: int, unit: str) -> None:
 
 def _show_hit(rank: int, hit: "Hit", *, with_legs: bool) -> None:
     heading = " › ".join(filter(None, dict.fromkeys((hit.title or hit.doc_id, hit.section_heading))))
-    show(f"{rank:2}. {heading}{' (partial match)' if hit.partial else ''}", bold=True)
+    show(f"{rank:2}. {heading}{' (partial match)' if hit.partial else ' (pinned)' * hit.pinned}", bold=True)
     legs = f"  (keyword {hit.keyword_rank or '-'}, vector {hit.vector_rank or '-'})" if with_legs else ""
     show(f"    {hit.url or hit.doc_id}{legs}", fg="blue")
     _show_snippet(hit, indent=4)
@@ -128,7 +172,13 @@ def _show_hit(rank: int, hit: "Hit", *, with_legs: bool) -> None:
         _show_snippet(section, indent=6)
     if hit.explanation is not None:
         rows = [
-            (part.term, part.field or "", _number(part.frequency, "g"), _number(part.idf), _number(part.contribution))
+            (
+                part.term,
+                part.field or (f"×{part.factor:.3g}" if part.factor else ""),
+                _number(part.frequency, "g"),
+                _number(part.idf),
+                _number(part.contribution),
+            )
             for part in hit.explanation
         ]
         header = ("term", "field", "frequency", "IDF", "contribution")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from kbsearch.engine.refusals import NO_REFRESH, error_for, error_type
 from kbsearch.engine.steps import Flow, Json, Pause, Reply, Request, T, ndjson
-from kbsearch.errors import EngineError, UnavailableError
+from kbsearch.errors import EngineError, TimedOutError, UnavailableError
 
 logger = logging.getLogger(__name__)
 
@@ -81,7 +81,7 @@ def _repeating(attempt: Callable[[], Flow[T]], *, patient: bool) -> Flow[T]:
         try:
             return (yield from attempt())
         except UnavailableError as error:
-            if not patient and time.monotonic() - began > _QUICK_FAULT_SECONDS:
+            if isinstance(error, TimedOutError) or (not patient and time.monotonic() - began > _QUICK_FAULT_SECONDS):
                 raise
             logger.info("Trying again in %.1f s. %s", pause.seconds, error)
         yield pause

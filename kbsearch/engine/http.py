@@ -66,13 +66,14 @@ class HttpTransport:
         target = host.prefix + request.path + (f"?{urlencode(request.params)}" if request.params else "")
         body = encode(request.body) if isinstance(request.body, dict) else request.body
         headers = {"accept": "application/json", "content-type": request.content_type}
+        seconds = request.timeout or _READ_SECONDS
         response = self._pools.get()[host].urlopen(
             request.method,
             target,
             body=body,
             headers=headers | self._login.headers(request.method, host.origin + target, body),
             redirect=False,
-            timeout=urllib3.Timeout(connect=_CONNECT_SECONDS, read=request.timeout or _READ_SECONDS),
+            timeout=urllib3.Timeout(connect=min(_CONNECT_SECONDS, seconds), read=seconds),
         )
         return Reply(response.status, decode(response.data), from_elasticsearch="x-elastic-product" in response.headers)
 

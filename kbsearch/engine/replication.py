@@ -18,6 +18,7 @@ _CATCH_UP_SECONDS = 30
 class Primary:
     index: str
     replicas_lag: bool = False
+    is_sharded: bool = True
 
     def search(self, body: Json) -> Flow[Json]:
         # Elasticsearch has neither the lag nor this preference.
@@ -41,8 +42,12 @@ class Primary:
 
 
 def primary_of(index: str) -> Flow[Primary]:
-    reply = yield from calls.call(Request("GET", f"/{index}/_settings/index.replication.type"), allow=[403])
+    reply = yield from calls.call(
+        Request("GET", f"/{index}/_settings/index.replication.type,index.number_of_shards"), allow=[403]
+    )
     if reply.status == 403:  # A writer needs no right to read settings. Only OpenSearch words its refusal so.
         return Primary(index, replicas_lag="no permissions for" in error_reason(reply.body))
-    kinds = (found["settings"].get("index", {}).get("replication", {}).get("type") for found in reply.body.values())
-    return Primary(index, replicas_lag="SEGMENT" in kinds)
+    settings: Json = next((found["settings"].get("index", {}) for found in reply.body.values()), {})
+    return Primary(
+        index, settings.get("replication", {}).get("type") == "SEGMENT", settings.get("number_of_shards") != "1"
+    )

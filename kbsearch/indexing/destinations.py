@@ -1,18 +1,21 @@
-"""All that differs between an ingest and its dry run."""
+"""All that differs between a sync, an ingest of a few documents, and a dry run."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from kbsearch import catalog
-from kbsearch.embedding.vectorizer import Vectorizer
+from kbsearch.catalog import Handle, Target
 from kbsearch.engine.replication import primary_of
 from kbsearch.engine.steps import Flow
+from kbsearch.indexing import fence
 from kbsearch.indexing.diff import Diff
 from kbsearch.indexing.lock import Lock
+from kbsearch.indexing.moments import Moment
 from kbsearch.indexing.origins import Origin
 from kbsearch.indexing.sinks import DrySink, IndexSink
 from kbsearch.indexing.sources import ReadingOptions, remember
-from kbsearch.indexing.state import open_state, state_of
+from kbsearch.indexing.state import state_of
 from kbsearch.indexing.sync import Sync
 from kbsearch.models.reports import IngestReport
 from kbsearch.models.settings import DEFAULT_CHUNK_SIZE
@@ -21,7 +24,7 @@ from kbsearch.progress import OnProgress
 
 class Destination(Protocol):
     def alone_in(self, source: str, flow: Flow[None]) -> Flow[None]:
-        """Run the flow while no other run writes to the source."""
+        """Run the flow while no other sync writes to the source."""
 
     def remember(self, source: str, origins: list[Origin], reading: ReadingOptions) -> Flow[None]:
         """Keep where and how the source is read, for later runs."""
@@ -32,27 +35,34 @@ class Destination(Protocol):
 
 @dataclass(frozen=True)
 class Live:
-    name: str
-    vectorizer: Vectorizer
+    handle: Handle
+    began: Moment
     progress: OnProgress
 
     def alone_in(self, source: str, flow: Flow[None]) -> Flow[None]:
-        yield from catalog.create(self.name, {}, self.vectorizer)
-        yield from Lock((yield from open_state(self.name)), source, self.progress).around(flow)
+        yield from self.handle.target(creates=True, max_age=0)
+        yield from Lock(state_of(self.handle.name), source, self.progress).around(flow)
 
     def remember(self, source: str, origins: list[Origin], reading: ReadingOptions) -> Flow[None]:
-        return remember(state_of(self.name), source, origins, reading)
+        return remember(state_of(self.handle.name), source, origins, reading)
 
     def open(self, source: str, report: IngestReport) -> Flow[Sync]:
-        # Looked up under the lock, since a rebuild may have ended while this run waited.
-        index, primary = (yield from catalog.require(self.name)), (yield from primary_of(self.name))
-        if self.vectorizer.given and not index.settings.vectors and not report.sources:
-            report.notes.append(
-                f"{self.name!r} has no vectors, so the embedder was not used. `rebuild` with it adds them."
-            )
-        yield from primary.refresh()  # A run that was killed may have left writes unseen.
-        sink = IndexSink(index, primary, self.vectorizer)
-        return Sync(source, primary, Diff(source, index.settings.chunk_size), sink, report)
+        # Looked up under the lock, since a rebuild may have ended, or died, while this run waited.
+        yield from fence.take_down(self.handle.name)
+        target = yield from self.handle.target(max_age=0)
+        yield from (yield from target.primary()).refresh()
+        return (yield from sync_into(target, self.handle, source, report, self.began))
+
+
+def sync_into(target: Target, handle: Handle, source: str, report: IngestReport, began: Moment | None) -> Flow[Sync]:
+    """With no `began`, it holds no lock and each document is written as a save is."""
+    if handle.vectorizer.given and not target.index.settings.vectors and not report.sources:
+        report.notes.append(
+            f"{handle.name!r} has no vectors, so the embedder was not used. `rebuild` with it adds them."
+        )
+    sink = partial(IndexSink, target, handle.vectorizer, began=began, by_sync=began is not None)
+    diff = Diff(source, target.index.settings.chunk_size)
+    return Sync(source, (yield from target.primary()), diff, sink, report, heads_in=None if began else target.state)
 
 
 @dataclass(frozen=True)
@@ -69,4 +79,5 @@ class Rehearsal:
         index = yield from catalog.find(self.name)
         primary = (yield from primary_of(self.name)) if index else None
         diff = Diff(source, index.settings.chunk_size if index else DEFAULT_CHUNK_SIZE)
-        return Sync(source, primary, diff, DrySink(source, report.plan), report)
+        sink = partial(DrySink, primary, state_of(self.name).index, source, report.plan)
+        return Sync(source, primary, diff, sink, report)

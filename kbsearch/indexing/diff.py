@@ -1,40 +1,12 @@
 """Compare documents with what the index holds, and say what must change. Nothing here reads or writes the index."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, TypeAlias
 
-from kbsearch.indexing.inventory import Revisions
+from kbsearch.indexing.edits import Edit
+from kbsearch.indexing.inventory import Revisions, whole
 from kbsearch.indexing.workers import Workers
 from kbsearch.reading.entries import Entry, LeftOut, Unreadable
 from kbsearch.reading.parser import Parsed, Parser
-from kbsearch.schema.records import Revision
-
-
-class Keep(NamedTuple):
-    """The index has this very version whole. Any other is left over from a run that was cut short."""
-
-    others: list[Revision]
-
-
-class Write(NamedTuple):
-    doc_id: str
-    parsed: Parsed
-    stored: Revisions
-
-
-class Hide(NamedTuple):
-    """The page itself asks to stay out of search."""
-
-    page: LeftOut
-    stored: Revisions
-
-
-class Fail(NamedTuple):
-    document: Unreadable
-    stored: Revisions
-
-
-Change: TypeAlias = Keep | Write | Hide | Fail
 
 
 class Diff:
@@ -42,33 +14,25 @@ class Diff:
         self._parser = Parser(source, chunk_size)
         self._workers = Workers(self._parser.parse)
 
-    def changes(self, items: Mapping[str, Entry | Unreadable], stored: Mapping[str, Revisions]) -> Iterator[Change]:
-        """Both are by document key. Only what differs is parsed, and only as the changes are drawn."""
-        differing: dict[str, Entry] = {}
-        for key, item in items.items():
-            held = stored.get(key, {})
-            if isinstance(item, Unreadable):
-                yield Fail(item, held)
-            elif current := self.current(item, held):
-                yield Keep([revision for revision in held if revision != current])
-            else:
-                differing[key] = item
-        for (key, entry), parsed in zip(differing.items(), self._workers.map([*differing.values()]), strict=True):
-            held = stored.get(key, {})
-            if isinstance(parsed, LeftOut):
-                yield Hide(parsed, held)
-            elif isinstance(parsed, Unreadable):
-                yield Fail(parsed, held)
-            else:
-                yield Write(entry.id, parsed, held)
+    def is_unchanged(self, item: Entry | Unreadable, held: Revisions) -> bool:
+        """Whether the index has this very version whole, and nothing that a run which was cut short left over."""
+        if isinstance(item, Unreadable) or len(held) != 1:
+            return False
+        return any(revision.fingerprint == self._parser.fingerprint(item) for revision in whole(held))
 
-    def current(self, entry: Entry, held: Revisions) -> Revision | None:
-        """The stored revision that is whole and was made from this very entry."""
-        return next((old for old in whole(held) if old.fingerprint == self._parser.fingerprint(entry)), None)
+    def edits(self, items: Mapping[str, Entry | Unreadable], stored: Mapping[str, Revisions]) -> Iterator[Edit]:
+        """Both are by document key. Documents are parsed only as the edits are drawn."""
+        parsed = self._workers.map([item for item in items.values() if isinstance(item, Entry)])
+        for key, item in items.items():
+            yield edit_for(key, item, next(parsed) if isinstance(item, Entry) else item, stored.get(key, {}))
 
     def close(self) -> None:
         self._workers.close()
 
 
-def whole(held: Revisions) -> list[Revision]:
-    return [revision for revision, count in held.items() if count == revision.chunk_count]
+def edit_for(key: str, item: Entry | Unreadable, read: Parsed | LeftOut | Unreadable, stored: Revisions | None) -> Edit:
+    if isinstance(read, LeftOut):
+        return Edit(item.id, key, stored, left_out=read)
+    if isinstance(read, Unreadable):
+        return Edit(item.id, key, stored, item.version, failure=read)
+    return Edit(item.id, key, stored, item.version, *read)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from kbsearch.errors import InputError
 from kbsearch.indexing.places import Place
 from kbsearch.indexing.sources import ReadingOptions
+from kbsearch.models.content import Chunk, Document
 from kbsearch.progress import OnProgress
 from kbsearch.reading.entries import Item, LeftOut, Unreadable, entries_of, require_document
 from kbsearch.reading.files import FileReader
@@ -25,7 +26,7 @@ class Content:
         given = [given] if isinstance(given, str | os.PathLike) else given
         if not isinstance(given, Iterable) or isinstance(given, Mapping | bytes) or hasattr(given, "model_dump"):
             raise InputError(f"Cannot ingest a {type(given).__name__}. Give paths, or a list of Documents or Chunks.")
-        self._given = given
+        self._given: Any = given
         self.is_lazy = not isinstance(given, Sequence)
 
     @cached_property
@@ -42,6 +43,10 @@ class Content:
         """Empty if the content is documents."""
         first, rest = self._started
         return existing_paths(chain(first, rest)) if first and isinstance(first[0], str | os.PathLike) else []
+
+    def is_list_of_documents(self, *, at_most: int) -> bool:
+        is_short = not self.is_lazy and 0 < len(self._given) <= at_most
+        return is_short and all(isinstance(item, Document | Chunk) for item in self._given)
 
     def require_documents(self) -> None:
         for first in self._started[0]:

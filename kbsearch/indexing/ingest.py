@@ -1,28 +1,33 @@
 """From what the caller gave to one sync for each source."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from kbsearch import catalog
-from kbsearch.embedding.vectorizer import Vectorizer
+from kbsearch.catalog import Handle, Target
 from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import ConflictError, InputError
-from kbsearch.indexing.destinations import Destination, Live, Rehearsal
+from kbsearch.indexing.destinations import Destination, Live, Rehearsal, sync_into
 from kbsearch.indexing.feeds import Content, Listing, read_files
+from kbsearch.indexing.fence import across_rebuilds
+from kbsearch.indexing.moments import Moment
 from kbsearch.indexing.places import Place, locate, require_harmless, taken_by
 from kbsearch.indexing.pruning import handle_gone, is_under
 from kbsearch.indexing.sources import ReadingOptions, Sources
-from kbsearch.indexing.state import state_of
+from kbsearch.indexing.state import open_state, state_of
 from kbsearch.models.reports import IngestReport
 from kbsearch.progress import OnProgress, no_progress
 from kbsearch.reading.entries import Item, LeftOut
 from kbsearch.reading.files import FileReader
 from kbsearch.reading.walk import walk
-from kbsearch.schema.names import check_source
+from kbsearch.schema.names import DEFAULT_SOURCE, check_source
 
-DEFAULT_SOURCE = "default"
+# A list of up to so many documents or chunks is written as saves are, with no lock.
+FEW = 100
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,17 @@ class IngestOptions:
     progress: OnProgress = no_progress
 
 
-def ingest(name: str, given: Any, options: IngestOptions, vectorizer: Vectorizer) -> Flow[IngestReport]:
+def ingest(handle: Handle, given: Any, options: IngestOptions) -> Flow[IngestReport]:
     if options.source is not None:
         check_source(options.source)
-    content, run = Content(given), _Run(name, options, vectorizer)
+    name, content = handle.name, Content(given)
+    if content.is_list_of_documents(at_most=FEW) and not (options.prune or options.dry_run):
+        return (yield from across_rebuilds(handle, partial(_ingest_few, handle, given, options), creates=True))
     exists = (yield from catalog.find(name)) is not None
+    began = Moment(state_of(name).index, time.time() if options.dry_run else 0)
+    if exists and not options.dry_run:
+        began = yield from Moment.now((yield from open_state(name)).index)
+    run = _Run(handle, options, began)
     # A generator may run its query when it is first drawn from. Its rows would go stale in the wait for the lock.
     if (exists and content.is_lazy) or not (yield from compute(lambda: content.paths)):
         if not exists:
@@ -52,6 +63,14 @@ def ingest(name: str, given: Any, options: IngestOptions, vectorizer: Vectorizer
     return run.report
 
 
+def _ingest_few(handle: Handle, given: Any, options: IngestOptions, target: Target) -> Flow[IngestReport]:
+    source, report = options.source or DEFAULT_SOURCE, IngestReport()
+    sync = yield from sync_into(target, handle, source, report, None)
+    yield from sync.run(Content(given).documents(options.progress), lambda _: True)
+    report.sources.append(source)
+    return report
+
+
 def _check_documents(content: Content, options: IngestOptions) -> None:
     content.require_documents()
     if options.prune and options.source is None:
@@ -59,10 +78,10 @@ def _check_documents(content: Content, options: IngestOptions) -> None:
 
 
 class _Run:
-    def __init__(self, name: str, options: IngestOptions, vectorizer: Vectorizer) -> None:
-        self.name, self.options = name, options
+    def __init__(self, handle: Handle, options: IngestOptions, began: Moment) -> None:
+        self.name, self.options, self._began = handle.name, options, began
         self.report = IngestReport()
-        self._to: Destination = Rehearsal(name) if options.dry_run else Live(name, vectorizer, options.progress)
+        self._to: Destination = Rehearsal(self.name) if options.dry_run else Live(handle, began, options.progress)
 
     def documents(self, content: Content) -> Flow[None]:
         """Does nothing if the content turns out to be paths."""
@@ -141,5 +160,5 @@ class _Run:
         """`paths` were listed in full, so anything else under them is gone. None is the whole source."""
         sync = yield from self._to.open(source, self.report)
         yield from sync.run(items, lambda file: self.options.source is not None or is_under(file, paths or ()))
-        yield from handle_gone(sync, paths, prune=self.options.prune, force=self.options.force)
+        yield from handle_gone(sync, paths, self._began, prune=self.options.prune, force=self.options.force)
         self.report.sources.append(source)

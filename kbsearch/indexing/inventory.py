@@ -1,4 +1,4 @@
-"""What the index holds, read from the records themselves. There is no other state to fall out of step."""
+"""What the index holds, read from the records themselves."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container
@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from kbsearch.engine.replication import Primary
 from kbsearch.engine.steps import Flow, Json
-from kbsearch.query.dsl import Query, all_of
+from kbsearch.query.dsl import Query
 from kbsearch.schema.records import Revision
 
 # How many records each revision has. One is whole if that is its `chunk_count`.
@@ -25,6 +25,10 @@ class Stored(NamedTuple):
     revision: Revision
 
 
+def whole(held: Revisions) -> list[Revision]:
+    return [revision for revision, count in held.items() if count == revision.chunk_count]
+
+
 def revisions(index: Primary, query: Query) -> Flow[Revisions]:
     rows: _Rows = []
     yield from _scan(index, query, ["revision"], rows.extend)
@@ -38,15 +42,10 @@ def revisions_by_document(index: Primary, keys: Collection[str]) -> Flow[dict[st
     return found
 
 
-def keys_besides(index: Primary, source: str, known: Container[str]) -> Flow[list[str]]:
-    """The keys of the source's documents that are not known."""
-    others: list[str] = []
-
-    def take(rows: _Rows) -> None:
-        others.extend(key for (key,), _ in rows if key not in known)
-
-    yield from _scan(index, all_of([{"term": {"source": source}}]), ["doc_key"], take)
-    return others
+def keys_matching(index: Primary, query: Query, *, besides: Container[str] = ()) -> Flow[set[str]]:
+    keys: set[str] = set()
+    yield from _scan(index, query, ["doc_key"], lambda rows: keys.update(k for (k,), _ in rows if k not in besides))
+    return keys
 
 
 def documents(index: Primary, field: str, values: Collection[str]) -> Flow[list[Stored]]:
@@ -75,7 +74,20 @@ def read_records(
     }
     while hits := (yield from index.search(body))["hits"]["hits"]:
         yield from take(hits)
+        if len(hits) < _RECORDS_A_PAGE:
+            return
         body["search_after"] = hits[-1]["sort"]
+
+
+def records_of(index: Primary, wanted: Collection[Revision]) -> Flow[list[Json]]:
+    records: list[Json] = []
+
+    def take(hits: list[Json]) -> Flow[None]:
+        records.extend(hit["_source"] for hit in hits)
+        yield from ()
+
+    yield from read_records(index, wanted, take)
+    return records
 
 
 def metadata_terms(index: Primary, wanted: Collection[Revision]) -> Flow[dict[Revision, set[frozenset[str]]]]:

@@ -1,4 +1,4 @@
-"""One writer at a time for each source, across machines.
+"""One sync at a time for each source, and none during a rebuild, across machines.
 
 A holder shows that it lives by a heartbeat, which runs beside its work. No clocks are compared: a waiter
 takes over a lock that it has itself seen stand still, and the old holder's next request is refused.
@@ -37,11 +37,11 @@ class Lock:
         self._renewed_at = 0.0
         self._first_seen: dict[tuple[str, int], float] = {}
 
-    def around(self, flow: Flow[T]) -> Flow[T]:
+    def around(self, flow: Flow[T], *, waits: bool = True) -> Flow[T]:
         """Run the flow with the lock held. The flow need not know of it."""
         _RUNNING_HERE.add(self._id)
         try:
-            yield from self._acquire()
+            yield from self._acquire(WAIT_SECONDS if waits else 0)
             heartbeat = yield Spawn(self._heartbeat())
             try:
                 return (yield from relay(flow, self._while_held))
@@ -73,12 +73,12 @@ class Lock:
         yield from self._state.update("locks", self._beat)
         self._renewed_at = began
 
-    def _acquire(self) -> Flow[None]:
-        deadline = time.monotonic() + WAIT_SECONDS
+    def _acquire(self, seconds: float) -> Flow[None]:
+        deadline = time.monotonic() + seconds
         pause = 0.02
         while rival := (yield from self._state.update("locks", self._take)):
             holder = f"process {rival['pid']} on {rival['host']}"
-            if time.monotonic() > deadline:
+            if time.monotonic() >= deadline:
                 raise ConflictError(f"Another run ({holder}) is still writing here. Try again when it has ended.")
             self._progress(f"Waiting for another run ({holder})", 0, None)
             yield Pause(pause := min(pause * 1.5, 1))

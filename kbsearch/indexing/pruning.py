@@ -6,17 +6,22 @@ from pathlib import PurePosixPath
 from kbsearch.engine.steps import Flow
 from kbsearch.errors import ConflictError
 from kbsearch.indexing import inventory
+from kbsearch.indexing.moments import Moment
+from kbsearch.indexing.removing import removals
 from kbsearch.indexing.sync import Sync
+from kbsearch.query.dsl import all_of
 
 # Removing most of a larger source than this is more often a wrong path than a wish.
 _SMALL_SOURCE = 10
 
 
-def handle_gone(sync: Sync, paths: Collection[str] | None, *, prune: bool, force: bool) -> Flow[None]:
+def handle_gone(sync: Sync, paths: Collection[str] | None, began: Moment, *, prune: bool, force: bool) -> Flow[None]:
     """Look at what the index has under these paths and the sync did not meet. None is the whole source."""
     if sync.primary is None or paths == set():
         return
-    unmet_keys = yield from inventory.keys_besides(sync.primary, sync.source, sync.intake.seen)
+    of_source = all_of([{"term": {"source": sync.source}}])
+    unmet_keys = yield from inventory.keys_matching(sync.primary, of_source, besides=sync.intake.seen)
+    unmet_keys -= yield from began.written_since(unmet_keys)
     unmet = yield from inventory.documents(sync.primary, "doc_key", unmet_keys)
     gone = [row for row in unmet if paths is None or is_under(row.file, paths)]
     gone = [row for row in gone if not is_under(row.file, sync.intake.unreadable_files)]
@@ -26,10 +31,11 @@ def handle_gone(sync: Sync, paths: Collection[str] | None, *, prune: bool, force
         return
     if not force:
         _check_plausible(sync, len(ids), sync.met_again + len(unmet_keys))
-    yield from sync.sink.delete([row.revision for row in gone])
-    sync.report.removed += len(ids)
-    for doc_id in ids:
-        sync.sink.note(doc_id, "remove")
+    try:
+        yield from sync.sink.send(removals(gone))
+        yield from sync.sink.finish()
+    finally:
+        yield from sync.sink.close()
 
 
 def is_under(file: str | None, paths: Collection[str]) -> bool:

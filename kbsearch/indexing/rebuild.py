@@ -1,5 +1,6 @@
 """Move a knowledge base to another index while it is being searched."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -11,23 +12,37 @@ from kbsearch.engine.calls import SLOW_WORK_SECONDS, call
 from kbsearch.engine.refusals import error_for
 from kbsearch.engine.steps import Flow, Json, Request
 from kbsearch.errors import ConflictError
-from kbsearch.indexing.copying import create_like, mirror, verify
+from kbsearch.indexing import fence
+from kbsearch.indexing.copying import create_like, finish_mirroring, mirror
 from kbsearch.indexing.lock import Lock
 from kbsearch.indexing.state import open_state
 from kbsearch.progress import OnProgress
 from kbsearch.schema import names
 
+# Each pass copies what was saved during the one before.
+_PASSES_BEFORE_THE_FENCE = 3
+_SHORT_PASS_SECONDS = 5
+
 
 def rebuild(name: str, options: Mapping[str, Any], vectorizer: Vectorizer, progress: OnProgress) -> Flow[None]:
     (yield from catalog.require(name)).settings.changed(options)  # Bad options fail before any waiting.
-    lock = Lock((yield from open_state(name)), None, progress)
-    yield from lock.around(_rebuild(name, options, vectorizer, progress))
+    yield from _alone(name, _rebuild(name, options, vectorizer, progress), progress)
 
 
 def rollback(name: str, vectorizer: Vectorizer, progress: OnProgress) -> Flow[None]:
     yield from catalog.require(name)
-    lock = Lock((yield from open_state(name)), None, progress)
-    yield from lock.around(_rollback(name, vectorizer, progress))
+    yield from _alone(name, _rollback(name, vectorizer, progress), progress)
+
+
+def _alone(name: str, move: Flow[None], progress: OnProgress) -> Flow[None]:
+    def with_no_fence_left() -> Flow[None]:
+        yield from fence.take_down(name)
+        try:
+            yield from move
+        finally:
+            yield from fence.take_down(name)
+
+    yield from Lock((yield from open_state(name)), None, progress).around(with_no_fence_left())
 
 
 def _rebuild(name: str, options: Mapping[str, Any], vectorizer: Vectorizer, progress: OnProgress) -> Flow[None]:
@@ -40,8 +55,7 @@ def _rebuild(name: str, options: Mapping[str, Any], vectorizer: Vectorizer, prog
     number = max((names.number_of(index) or 0 for index in versions), default=0) + 1
     fresh = yield from create_like(live, names.versioned_index(name, number), settings)
     try:
-        yield from mirror(live, fresh, vectorizer, progress)
-        yield from verify(live, fresh)
+        yield from _copy_behind_fence(live, fresh, vectorizer, progress)
     except BaseException:
         yield from catalog.delete_index(fresh.concrete)
         raise
@@ -49,6 +63,7 @@ def _rebuild(name: str, options: Mapping[str, Any], vectorizer: Vectorizer, prog
     new_vectors = {"vectors": settings.vectors} if settings.vectors else {}
     latest = (yield from catalog.require(name)).settings.changed({**options, **new_vectors})
     yield from _swap(live, replace(fresh, settings=(yield from catalog.completed(name, latest))))
+    yield from fence.take_down(name)
     for older in set(versions) - {live.concrete}:
         yield from catalog.delete_index(older)
 
@@ -61,9 +76,22 @@ def _rollback(name: str, vectorizer: Vectorizer, progress: OnProgress) -> Flow[N
         raise ConflictError(f"{name!r} has no earlier index to go back to. Use `rebuild` to change its settings.")
     target = catalog.described_by(meta, previous, previous)
     # Writes made since the rebuild are carried back first.
-    yield from mirror(live, target, vectorizer, progress)
-    yield from verify(live, target)
+    yield from fence.unblock(previous)
+    yield from _copy_behind_fence(live, target, vectorizer, progress)
     yield from _swap(live, target)
+
+
+def _copy_behind_fence(live: Index, target: Index, vectorizer: Vectorizer, progress: OnProgress) -> Flow[None]:
+    """Saves go on during the copy, and wait only while the last of them are carried over."""
+    for _ in range(_PASSES_BEFORE_THE_FENCE):
+        began = time.monotonic()
+        if (
+            not (yield from mirror(live, target, vectorizer, progress))
+            or time.monotonic() - began < _SHORT_PASS_SECONDS
+        ):
+            break
+    yield from fence.put_up(live.name, live.concrete)
+    yield from finish_mirroring(live, target, vectorizer)
 
 
 def _swap(live: Index, target: Index) -> Flow[None]:

@@ -1,46 +1,107 @@
-"""Remove documents by id."""
+"""Remove documents by id or by filter, with no lock."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 
 from kbsearch import catalog
-from kbsearch.engine.replication import primary_of
+from kbsearch.catalog import Handle, Target
 from kbsearch.engine.steps import Flow, compute
+from kbsearch.errors import InputError, UnavailableError
 from kbsearch.indexing import inventory
-from kbsearch.indexing.bulk import delete_revisions
-from kbsearch.indexing.lock import Lock
-from kbsearch.indexing.state import open_state
-from kbsearch.schema.names import check_source
+from kbsearch.indexing.edits import Edit, Fate, Outcome
+from kbsearch.indexing.fence import across_rebuilds
+from kbsearch.indexing.inventory import Revisions
+from kbsearch.indexing.moments import Moment
+from kbsearch.indexing.sinks import IndexSink
+from kbsearch.query.dsl import Query, all_of
+from kbsearch.query.filters import SOURCE, Filters, filter_clauses
+from kbsearch.schema.names import DEFAULT_SOURCE, check_source
 from kbsearch.schema.records import doc_key, require_one_source
 from kbsearch.schema.values import as_list, as_text
+from kbsearch.schema.versions import Version, version_of
+
+_ROUNDS = 10
 
 
-def remove(name: str, ids: Iterable[str], source: str | None) -> Flow[int]:
+def remove(handle: Handle, ids: object, filters: Filters | None, source: str | None, version: object) -> Flow[int]:
+    if (ids is None) == (filters is None):
+        raise InputError("Give either the ids of the documents to remove, or filters that they match.")
     if source is not None:
         check_source(source)
-    wanted = yield from compute(lambda: set(map(as_text, as_list(ids))))
-    yield from catalog.require(name)
-    primary = yield from primary_of(name)
-    yield from primary.refresh()
-    sources_of: dict[str, set[str]] = defaultdict(set)
-    for row in (yield from inventory.documents(primary, "doc_id", wanted)):
-        if source in (None, row.source):
+    removal = _Removal(handle, version_of(version, is_removal=True))
+    if filters is None:
+        wanted = yield from compute(lambda: set(map(as_text, as_list(ids))))
+        yield from across_rebuilds(handle, lambda at: removal.by_id(at, wanted, source))
+    else:
+        if not (clauses := filter_clauses(filters)):
+            raise InputError("An empty filter would remove everything. Give one, or use `drop`.")
+        query = all_of(clauses + filter_clauses(None if source is None else {SOURCE: source}))
+        yield from across_rebuilds(handle, lambda at: removal.by_filter(at, query))
+    return len(removal.removed)
+
+
+def removals(rows: Iterable[inventory.Stored], version: Version | None = None) -> list[Edit]:
+    """An edit for each document among these revisions."""
+    stored: dict[tuple[str, str], Revisions] = defaultdict(dict)
+    for row in rows:
+        stored[row.doc_id, row.revision.doc_key][row.revision] = row.revision.chunk_count
+    return [Edit(doc_id, key, held, version) for (doc_id, key), held in stored.items()]
+
+
+class _Removal:
+    def __init__(self, handle: Handle, version: Version | None) -> None:
+        self._handle, self._version = handle, version
+        self.removed: set[str] = set()
+
+    def by_id(self, target: Target, ids: set[str], source: str | None) -> Flow[None]:
+        yield from (primary := (yield from target.primary())).refresh()
+        if source is None:
+            rows = yield from inventory.documents(primary, "doc_id", ids)
+        else:
+            rows = yield from inventory.documents(primary, "doc_key", [doc_key(source, doc_id) for doc_id in ids])
+        sources_of: dict[str, set[str]] = defaultdict(set)
+        for row in rows:
             sources_of[row.doc_id].add(row.source)
-    keys_by_source = defaultdict(list)
-    for doc_id, sources in sources_of.items():
-        require_one_source(doc_id, sources)
-        (owner,) = sources
-        keys_by_source[owner].append(doc_key(owner, doc_id))
-    state = yield from open_state(name)
-    for owner, keys in keys_by_source.items():
-        yield from Lock(state, owner).around(_remove_keys(name, keys))
-    return len(sources_of)
+            require_one_source(row.doc_id, sources_of[row.doc_id])
+        edits = removals(rows, self._version)
+        # An id that is not there is marked as removed too, since its save may yet arrive.
+        if absent := ids - sources_of.keys():
+            for owner in [source] if source else (yield from self._likely_sources(min(absent))):
+                edits += [Edit(doc_id, doc_key(owner, doc_id), {}, self._version) for doc_id in absent]
+        yield from self._carry_out(target, edits, None)
 
+    def by_filter(self, target: Target, query: Query) -> Flow[None]:
+        """A document that is written meanwhile may no longer match, so it is left for the next round."""
+        primary = yield from target.primary()
+        for _ in range(_ROUNDS):
+            began = yield from Moment.now(target.state)
+            yield from primary.refresh()
+            keys = yield from inventory.keys_matching(primary, query)
+            edits = removals((yield from inventory.documents(primary, "doc_key", keys)), self._version)
+            if Fate.OVERTAKEN not in (yield from self._carry_out(target, edits, began)):
+                return
+        raise UnavailableError("Other writers kept saving documents that match. Stop them, and remove again.")
 
-def _remove_keys(name: str, keys: list[str]) -> Flow[None]:
-    # Looked up again under the lock: the run before may have written another revision, or swapped the index.
-    index, primary = (yield from catalog.require(name)), (yield from primary_of(name))
-    yield from primary.refresh()
-    rows = yield from inventory.documents(primary, "doc_key", keys)
-    yield from delete_revisions(index, [row.revision for row in rows])
-    yield from primary.publish()
+    def _likely_sources(self, doc_id: str) -> Flow[set[str]]:
+        sources = (yield from catalog.describe(self._handle.name)).sources.keys()
+        if len(sources) <= 1:
+            return {*sources, DEFAULT_SOURCE}
+        if self._version:
+            raise InputError(f"No source has {doc_id!r}, so there is nowhere to keep its version. Name the source.")
+        return set()
+
+    def _carry_out(self, target: Target, edits: list[Edit], began: Moment | None) -> Flow[set[Fate]]:
+        fates = set()
+
+        def count(outcome: Outcome) -> None:
+            fates.add(outcome.fate)
+            if outcome.fate is Fate.DONE and outcome.edit.stored:
+                self.removed.add(outcome.edit.doc_key)
+
+        sink = IndexSink(target, self._handle.vectorizer, count, began=began)
+        try:
+            yield from sink.send(edits)
+            yield from sink.finish()
+        finally:
+            yield from sink.close()
+        return fates

@@ -1,4 +1,4 @@
-"""The small side index where writers keep their locks and remember their sources."""
+"""The small side index where writers keep their locks, their sources and the heads of documents."""
 
 import copy
 import random

@@ -25,31 +25,43 @@ Link: TypeAlias = Annotated[str | None, AfterValidator(_unless_it_runs_code)]
 
 
 class ScorePart(Model):
-    """One line of a hit's score. A bonus has a description in `term` and no field."""
+    """One line of a hit's explanation."""
 
     term: str
+    """The term that matched, or else what the line is for."""
     contribution: float
+    """What it adds to the score. A weight that lowers the page takes away."""
     field: str | None = None
+    """Where the term matched."""
     frequency: float | None = None
+    """How often the term stands there."""
     idf: float | None = None
+    """How rare the term is in the index. A view does not give it."""
+    factor: float | None = None
+    """For a weight, what it multiplied by."""
 
 
 class Section(Model):
-    """The chunk of a section that matches best. Each highlight is the start and end of a match, in characters."""
+    """The chunk of a section that matches best."""
 
     model_config = ConfigDict(extra="ignore")  # So that its own JSON, with snippet_html, reads back.
 
     section_heading: str
-    # The headings that it stands under, from the page's top one down to its own.
+    """The nearest heading above it."""
     headings: list[str] = Field(default_factory=list)
-    # The chunk's place in its document, from 0.
+    """The headings that it stands under, from the page's top one down to its own."""
     position: int = 0
+    """The chunk's place in its document, from 0."""
     text: str
+    """The whole chunk."""
     url: Link
+    """The link to its section. It is None if there is none, or if it would run code."""
     snippet: str
-    # In `snippet`, and in `section_heading`.
+    """The part of the text that matches best, as one line of plain text."""
     highlights: list[tuple[int, int]]
+    """The start and end of each match in `snippet`, in characters."""
     heading_highlights: list[tuple[int, int]] = Field(default_factory=list)
+    """The same for `section_heading`."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -74,36 +86,68 @@ class Hit(Section):
     """A document by its best section or, with `per="chunk"`, one chunk."""
 
     doc_id: str
+    """The document's id. That of a file is its path."""
     source: str
+    """The source that the document belongs to."""
     title: str
+    """The document's title."""
     title_highlights: list[tuple[int, int]] = Field(default_factory=list)
+    """The start and end of each match in `title`, in characters."""
     metadata: dict[str, Any] = Field(default_factory=dict)
+    """The document's metadata."""
     score: float
+    """How well it matches. Scores compare only within one search."""
     partial: bool
-    # Its place in each leg, from 1, or None if that leg did not find it.
+    """Whether it has fewer of the terms than the rule asks for."""
+    pinned: bool = False
+    """Whether it comes first because it is pinned to this query."""
     keyword_rank: int | None = None
+    """Its place by keyword, from 1, or None if it was not found that way."""
     vector_rank: int | None = None
-    # With `sections=`: the document's best sections, this one first.
+    """Its place by meaning, from 1, or None if it was not found that way."""
     sections: list[Section] = Field(default_factory=list)
+    """With `sections=`, the document's best sections, this one first."""
     explanation: list[ScorePart] | None = None
+    """With `explain=True`, the parts that add up to its score."""
 
 
 class SearchResults(Model):
+    """One page of hits, and what is known of them all."""
+
     hits: list[Hit] = Field(default_factory=list)
+    """The best first, unless they were sorted."""
     mode: Mode = "keyword"
+    """How they were found."""
     total: int = 0
-    # Whether `total` and the facet counts are estimates.
+    """How many documents match, or how many chunks with `per="chunk"`."""
     approximate: bool = False
+    """Whether `total` and the facet counts are estimates."""
     corrections: dict[str, str] = Field(default_factory=dict)
+    """For each mistyped word, the word that was searched for."""
     missing_terms: list[str] = Field(default_factory=list)
+    """The terms that are found nowhere."""
     facets: dict[str, dict[str, int]] = Field(default_factory=dict)
+    """For each key that was asked for, its commonest values and how many documents have each."""
+    cursor: str | None = None
+    """From `browse`: what to give it for the next page, or None on the last."""
+    took_ms: float = 0
+    """How long the call took in this process, with every round trip."""
+
+    def __eq__(self, other: object) -> bool:
+        """The same results are equal, however long each took."""
+        return isinstance(other, SearchResults) and {**vars(self), "took_ms": 0} == {**vars(other), "took_ms": 0}
 
 
 class Suggestion(Model):
     """A title or heading that completes what was typed."""
 
     text: str
+    """The title or heading."""
     title: str
+    """The title of its document."""
     doc_id: str
+    """The id of its document."""
     source: str
+    """The source of its document."""
     url: Link
+    """The link to it."""

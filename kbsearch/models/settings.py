@@ -1,12 +1,14 @@
 """What a knowledge base records about itself, so that every client treats it alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
-from pydantic import ConfigDict, Field, ValidationError, field_validator
+from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from kbsearch.errors import InputError
 from kbsearch.models.base import Model, first_problem
+from kbsearch.models.content import Id, StoredId
+from kbsearch.models.weights import MAX_PINNED_QUERIES, MAX_PINS_A_QUERY, MAX_WEIGHTS, Weight
 
 SearchedField: TypeAlias = Literal["text", "title", "section_heading", "search_terms"]
 
@@ -20,30 +22,70 @@ class VectorModel(Model):
     model_config = ConfigDict(extra="allow")
 
     name: str
+    """The model's name."""
     is_on_hub: bool
+    """Whether kbsearch can load it by that name."""
     dimensions: int
-    # Its vector for a fixed text, by which an embedder is recognised.
+    """The length of its vectors."""
     probe: str = Field(repr=False)
+    """Its vector for a fixed text, by which an embedder is recognised."""
     on_elasticsearch: bool
+    """Whether the vector field is Elasticsearch's kind, or OpenSearch's."""
+
+
+class Pin(Model):
+    """A page that comes first for some query. Its id alone stands for it too."""
+
+    id: StoredId
+    """The document's id."""
+    source: str | None = None
+    """Its source. With none, the id is pinned in every source that has it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_id(cls, given: Any) -> Any:
+        return given if isinstance(given, Mapping | Pin) else {"id": given}
+
+
+_Pins: TypeAlias = Annotated[list[Pin], Field(max_length=MAX_PINS_A_QUERY)]
 
 
 class Settings(Model):
+    """What a knowledge base was created or configured with."""
+
     # A setting that a newer client stored is kept as it is, so that clients can be upgraded one by one.
     model_config = ConfigDict(extra="allow")
 
     language: str = "english"
+    """The language for stemming and stop words."""
     k1: float = Field(default=1.2, ge=0, le=10)
+    """BM25's term saturation: how much a repeated word goes on counting."""
     b: float = Field(default=0.75, ge=0, le=1)
+    """BM25's length normalisation: how much a long chunk is marked down."""
     boosts: dict[SearchedField, Annotated[float, Field(gt=0, le=10)]] = Field(default=dict(DEFAULT_BOOSTS))
+    """The weight of each searched field."""
     synonyms: list[str] = Field(default_factory=list, max_length=10_000)
+    """Rules such as `a, b`, or `a => b` for one way only."""
     stop_words: list[str] | None = None
+    """Words that count only in a query of nothing else. None means the language's."""
     chunk_size: int = Field(default=DEFAULT_CHUNK_SIZE, ge=50, le=30_000)
-    # The cluster's own defaults apply unless these are set. Serverless offerings refuse them.
+    """The most characters in a chunk."""
     shards: int | None = Field(default=None, ge=1, le=1024)
+    """Primary shards. None means the cluster's default, which serverless offerings insist on."""
     replicas: int | None = Field(default=None, ge=0, le=100)
+    """Copies of each shard. None means the cluster's default."""
     vectors: VectorModel | None = None
+    """The model that made the vectors, if there are any."""
     fusion_k: float = Field(default=3, ge=1, le=100)
+    """How evenly fusion treats high and low ranks."""
     vector_share: float = Field(default=0.4, ge=0.05, le=0.95)
+    """The vector leg's share in hybrid search."""
+    sortable: list[Annotated[str, Field(pattern=r"^[^-]", max_length=100)]] = Field(default_factory=list, max_length=32)
+    """The metadata keys, or `$title`, that can be sorted or weighted by."""
+    weights: list[Weight] = Field(default_factory=list, max_length=MAX_WEIGHTS)
+    """What raises or lowers pages in every search."""
+    pins: dict[str, _Pins] = Field(default_factory=dict, max_length=MAX_PINNED_QUERIES)
+    """For each of some queries, the pages that come first."""
 
     @field_validator("boosts")
     @classmethod
@@ -84,6 +126,8 @@ class LiveOptions(TypedDict, total=False):
     chunk_size: int
     fusion_k: float
     vector_share: float
+    weights: Sequence[Mapping[str, Any]]
+    pins: Mapping[str, Sequence[Id | Mapping[str, Id]]]
 
 
 class Options(LiveOptions, total=False):
@@ -94,3 +138,4 @@ class Options(LiveOptions, total=False):
     b: float
     shards: int
     replicas: int
+    sortable: Sequence[str]

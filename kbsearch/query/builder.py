@@ -6,12 +6,13 @@ from typing import Literal, TypeAlias
 
 from kbsearch.errors import InputError
 from kbsearch.models.settings import Settings
-from kbsearch.query.clauses import UNSTEMMED_WEIGHT, AppClauses, Clauses, TemplateClauses
-from kbsearch.query.dsl import Query, any_of, best_of, boosted, constant, multi_match, preferring
-from kbsearch.query.terms import Kind, Term, split_terms
+from kbsearch.query.app_clauses import AppClauses
+from kbsearch.query.clauses import UNSTEMMED_WEIGHT, Clauses, TemplateClauses
+from kbsearch.query.dsl import Query, any_of, best_of, boosted, constant, preferring
+from kbsearch.query.terms import Kind, Term, as_query, split_terms
 from kbsearch.query.variants import near_prefix_pattern
 from kbsearch.query.vocabulary import Vocabulary, most_telling
-from kbsearch.schema.values import as_list
+from kbsearch.schema.values import as_list, as_text
 
 Require: TypeAlias = Literal["rule", "any"]
 Fields: TypeAlias = Mapping[str, float] | Sequence[str]
@@ -35,29 +36,46 @@ def build_query(
     fields: Fields | None = None,
     require: Require = "rule",
     prefix: bool = False,
-    language: str = "english",
+    language: str | Sequence[str] = "english",
     stop_words: Iterable[str] | None = None,
+    nested: Sequence[str] = (),
 ) -> Query:
-    """The `query` of a search request, for our template or, with `fields`, for an app's own index.
+    """Return the `query` of a search request, for our template or for an app's own index. It needs no cluster.
 
-    One or two terms must all match, and half of more; `require="any"` needs one. Stop words, which are
-    the language's unless given, are not terms: they must cover what the fields' analyzers drop.
-    With `prefix`, the last word may be unfinished.
+    One or two terms must all match, and half of more. On an app's index it also finds all that a plain
+    `multi_match` with `operator: and` does, as long as identifiers and quotations match exactly.
+
+    Args:
+        text: What a person typed.
+        fields: The fields of the app's index, as `{"title": 2, "body": 1}` or `["title^2", "body"]`.
+        require: `rule`, or `any` to need only one term, which ranks long questions better.
+        prefix: Whether the last word may be unfinished.
+        language: The language of the fields, or a list of them. Their stop words are never required.
+        stop_words: The words that the fields' analyzers drop, if those are not the languages'.
+        nested: The paths that the index maps as `nested`, such as `comments` for the field `comments.body`.
     """
-    settings = Settings.of({"language": language, "stop_words": None if stop_words is None else as_list(stop_words)})
-    clauses = template_clauses(settings) if fields is None else AppClauses(_boosts(fields))
-    return compose(text, Vocabulary(settings), clauses, require, prefix=prefix)
+    given = None if stop_words is None else as_list(stop_words)
+    each = [Settings.of({"language": name, "stop_words": given}) for name in as_list(language) or [None]]
+    vocabulary = Vocabulary(each[0], other_languages=[settings.language for settings in each[1:]])
+    if fields is None:
+        return compose(text, vocabulary, template_clauses(each[0]), require, prefix=prefix)
+    clauses = AppClauses(_boosts(fields), [as_text(path) for path in as_list(nested)])
+    plain, cost = clauses.plain(as_query(text))
+    ours = compose(text, vocabulary, clauses, require, prefix=prefix, budget=CLAUSE_BUDGET - cost)
+    return {"bool": {"must": [best_of([ours, plain])]}} if cost else ours
 
 
 def template_clauses(settings: Settings, unstemmed_weight: float = UNSTEMMED_WEIGHT) -> TemplateClauses:
     return TemplateClauses({str(name): boost for name, boost in settings.boosts.items()}, unstemmed_weight)
 
 
-def compose(text: str, vocabulary: Vocabulary, clauses: Clauses, require: Require, *, prefix: bool) -> Query:
+def compose(
+    text: str, vocabulary: Vocabulary, clauses: Clauses, require: Require, *, prefix: bool, budget: int = CLAUSE_BUDGET
+) -> Query:
     if require not in ("rule", "any"):
         raise InputError(f"Unknown require={require!r}. Use 'rule' or 'any'.")
     typed = split_terms(text, prefix=prefix)
-    terms, spare = within_budget(vocabulary.terms(typed), clauses, CLAUSE_BUDGET, uses=2)
+    terms, spare = within_budget(vocabulary.terms(typed), clauses, budget, uses=2)
     if not terms:
         return {"match_none": {}}
     # Long words are the likeliest to be mistyped, and have the fewest neighbours.
@@ -104,7 +122,7 @@ def _term_clause(term: Term, clauses: Clauses, *, fuzzy: bool, among: int) -> Qu
         return preferring(typed, [boosted(clauses.by_rarity(term), IDENTIFIER_WEIGHT * among)])
     if not fuzzy:
         return typed
-    near = multi_match(
+    near = clauses.match(
         term.text,
         clauses.unstemmed_fields,
         fuzziness="AUTO",
@@ -114,7 +132,7 @@ def _term_clause(term: Term, clauses: Clauses, *, fuzzy: bool, among: int) -> Qu
         boost=TYPO_WEIGHT,
     )
     if term.is_prefix and (pattern := near_prefix_pattern(term.text)):
-        slipped = [{"regexp": {field: f"{pattern}.*"}} for field in clauses.unstemmed_fields]
+        slipped = [clauses.at(field, {"regexp": {field: f"{pattern}.*"}}) for field in clauses.unstemmed_fields]
         near = best_of([near, constant(any_of(slipped), _SLIPPED_PREFIX_SCORE)])
     return best_of([_with_ceiling(typed, "sum"), _with_ceiling(near, "min")])
 

@@ -1,8 +1,9 @@
-"""The clause that matches one term, on our template or on an app's own fields."""
+"""The clause that matches one term, on any index and on our template."""
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from typing import Any
 
 from kbsearch.query.dsl import Query, any_of, best_of, boosted, constant, multi_match, preferring
 from kbsearch.query.terms import Kind, Term
@@ -19,8 +20,6 @@ COMPLETION_FLOOR = 0.3
 # A shorter prefix has too many completions for the first few to stand for them.
 _SHORTEST_SCORED_PREFIX = 3
 _MOST_SEGMENTS_TRIED = 200
-_MOST_STEM_CUTS = 4
-_SHORTEST_STEM = 5
 
 
 class Clauses(ABC):
@@ -41,7 +40,14 @@ class Clauses(ABC):
         return any_of([whole, boosted(self._completions(term), COMPLETION_WEIGHT)]) if term.is_prefix else whole
 
     def phrase(self, text: str) -> Query:
-        return multi_match(text, self.fields, type="phrase", tie_breaker=TIE_BREAKER)
+        return self.match(text, self.fields, type="phrase", tie_breaker=TIE_BREAKER)
+
+    def match(self, text: str, fields: Mapping[str, float], **options: Any) -> Query:
+        return multi_match(text, fields, **options)
+
+    def at(self, field: str, query: Query) -> Query:
+        """A query on one field, as it must be asked from the top of a document."""
+        return query
 
     @property
     @abstractmethod
@@ -61,37 +67,6 @@ class Clauses(ABC):
 
     @abstractmethod
     def _completions(self, term: Term) -> Query: ...
-
-
-class AppClauses(Clauses):
-    """Any analyzers, so all that can be asked is a phrase of whatever tokens they make."""
-
-    @property
-    def unstemmed_fields(self) -> Mapping[str, float]:
-        return self.fields
-
-    def by_rarity(self, term: Term) -> Query:
-        return self.phrase(term.text)
-
-    def cost(self, term: Term) -> int:
-        completing = len(term.parts) + _MOST_STEM_CUTS if term.is_prefix else 0
-        return len(self.fields) * (len(term.parts) + 2 * bool(term.in_full) + completing)
-
-    def _whole(self, term: Term) -> Query:
-        if term.kind not in (Kind.WORD, Kind.PIECE):
-            return self.phrase(term.text)
-        word = multi_match(term.text, self.fields, tie_breaker=TIE_BREAKER, operator="and")
-        return best_of([word, self.phrase(term.in_full)]) if term.in_full else word
-
-    def _completions(self, term: Term) -> Query:
-        starting = multi_match(term.text, self.fields, type="bool_prefix", operator="and")
-        if term.kind is not Kind.WORD:
-            return constant(starting, COMPLETION_FLOOR)
-        # A stemmed field has `configur`, which does not start with `configurat`. So the word is also cut back.
-        word = fold(term.text)
-        stems = [word[:-cut] for cut in range(1, _MOST_STEM_CUTS + 1) if len(word) - cut >= _SHORTEST_STEM]
-        cut_back = [{"terms": {field: stems}} for field in self.fields] if stems else []
-        return best_of([constant(starting, COMPLETION_FLOOR), constant(any_of(cut_back), COMPLETION_FLOOR / 2)])
 
 
 class TemplateClauses(Clauses):

@@ -51,3 +51,7 @@ def multiplied(query: Query, gains: Sequence[tuple[Query, float]]) -> Query:
 
 def all_of(filters: Sequence[Query]) -> Query:
     return {"bool": {"filter": list(filters)}}
+
+
+def none_of(filters: Sequence[Query]) -> Query:
+    return {"bool": {"must_not": list(filters)}}

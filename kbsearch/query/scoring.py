@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from kbsearch.models.settings import Settings
 from kbsearch.query.builder import rule, template_clauses, within_budget
 from kbsearch.query.clauses import TIE_BREAKER, TemplateClauses
-from kbsearch.query.dsl import Query, any_of, at_least, multi_match, preferring
+from kbsearch.query.dsl import Query, any_of, at_least, multi_match, none_of, preferring
 from kbsearch.query.terms import Kind, Term
 from kbsearch.query.variants import singular_and_plural
 from kbsearch.schema import labels
@@ -126,7 +126,7 @@ def _tiers(decisive: list[Term], clauses: TemplateClauses, *, each_is_required: 
     tiers = []
     for count in range(len(holders), -1, -1):
         no_fewer = [at_least(count, holders)] if count else []
-        no_more = [{"bool": {"must_not": [at_least(count + 1, holders)]}}] if count < len(holders) else []
+        no_more = [none_of([at_least(count + 1, holders)])] if count < len(holders) else []
         tiers.append(Tier(held_by_all + count, no_fewer + no_more))
     return tiers
 

@@ -18,11 +18,13 @@ _Key = tuple[str, ...]
 
 
 class Vocabulary:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, other_languages: Sequence[str] = ()) -> None:
         self.language = settings.language
-        usual = usual_stop_words(settings.language)
+        languages = [settings.language, *other_languages]
+        usual = [word for language in languages for word in usual_stop_words(language)]
         self._stop_words = frozenset(map(fold, usual if settings.stop_words is None else settings.stop_words))
-        self._stop_list_is_broad = settings.stop_words is None and language_named(settings.language).code != "en"
+        codes = {language_named(language).code for language in languages}
+        self._stop_list_is_broad = settings.stop_words is None and codes != {"en"}
         self._synonyms: dict[_Key, list[Term]] = defaultdict(list)
         stem = stemmer_for(self.language)
         for rule in settings.synonyms:

@@ -52,10 +52,7 @@ def chunk_page(page: Page, *, doc_id: str, url: str | None, size: int, fallback_
         defines = section.trail[-1].defines if section.trail and not section.is_resumed else ()
         for text, columns in _pack(_pieces(section.blocks, size), size, "\n\n"):
             if (room := room - copied + MAX_COPIED_RATIO * (len(text) + len(heading))) < 0:
-                raise InputError(
-                    f"Its metadata and keywords take {copied:,} bytes, which is too much to store with each of its "
-                    "many chunks. Keep long values, such as its HTML, out of the metadata."
-                )
+                raise _too_much(copied)
             chunks.append(
                 Chunk(
                     doc_id=doc_id,
@@ -71,6 +68,20 @@ def chunk_page(page: Page, *, doc_id: str, url: str | None, size: int, fallback_
             )
             defines = ()
     return chunks
+
+
+def require_room_for_metadata(chunks: Sequence[Chunk]) -> None:
+    """For chunks whose metadata has changed since they were cut."""
+    copied = metadata.size_of(chunks[0].metadata)
+    if copied * (len(chunks) - 1) > MAX_COPIED_BYTES + MAX_COPIED_RATIO * sum(len(chunk.text) for chunk in chunks):
+        raise _too_much(copied)
+
+
+def _too_much(copied: int) -> InputError:
+    return InputError(
+        f"Its metadata and keywords take {copied:,} bytes, which is too much to store with each of its "
+        "many chunks. Keep long values, such as its HTML, out of the metadata."
+    )
 
 
 def _title_from(blocks: list[Block]) -> str | None:

@@ -16,6 +16,7 @@ from kbsearch.reading.formats import read_markup
 from kbsearch.reading.page import one_line
 from kbsearch.schema.metadata import terms_for, to_plain
 from kbsearch.schema.records import digest
+from kbsearch.schema.versions import Version, version_of
 
 _CHUNKS_IN_MEMORY = 16 * 2**20
 
@@ -33,6 +34,7 @@ class Entry:
     # For when that fails: the metadata of its chunks as far as it can be read, or None if nothing at all can be.
     metadata: Callable[[], list[dict[str, Any]] | None]
     file: str | None = None
+    version: Version | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Unreadable:
     metadata_terms: MetadataTerms | None = None
     # What the report calls it, if not by its id.
     shown_as: str | None = None
+    version: Version | None = None
 
 
 @dataclass(frozen=True)
@@ -92,13 +95,14 @@ def reason_for(error: Exception) -> str:
 
 
 def entry_for(document: Document, file: str | None = None) -> Entry | Unreadable:
+    version = version_of(document.version)
     try:
         document = document.model_copy(update={"metadata": to_plain(document.metadata)})
-        content = to_json(document)
+        content = to_json([document.model_copy(update={"version": None}), version])
     except ValueError as error:
-        return Unreadable(document.id, reason_for(error), file, terms_of([document.metadata]))
+        return Unreadable(document.id, reason_for(error), file, terms_of([document.metadata]), version=version)
     metadata = [document.metadata].copy
-    return Entry(document.id, digest(content), len(content), partial(_chunks_of, document), metadata, file)
+    return Entry(document.id, digest(content), len(content), partial(_chunks_of, document), metadata, file, version)
 
 
 def entries_of(content: Iterable[Document | Chunk]) -> Iterator[Item]:

@@ -1,20 +1,16 @@
 """From an entry to the records of its revision."""
 
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from kbsearch.reading.chunker import CHUNKER_VERSION
-from kbsearch.reading.entries import Entry, LeftOut, MetadataTerms, Unreadable, reason_for, terms_of
+from kbsearch.reading.entries import Entry, LeftOut, Unreadable, reason_for, terms_of
 from kbsearch.schema.records import Revision, digest, doc_key, to_records
 
 
 class Parsed(NamedTuple):
     revision: Revision
     records: list[dict[str, Any]]
-
-    def metadata_terms(self) -> MetadataTerms:
-        return {frozenset(terms) for terms, _ in groupby(record["metadata_terms"] for record in self.records)}
 
 
 @dataclass(frozen=True)

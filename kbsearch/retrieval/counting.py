@@ -2,16 +2,27 @@
 
 from collections.abc import Sequence
 
+from kbsearch.catalog import Index
 from kbsearch.engine.steps import Flow, Json
+from kbsearch.errors import InputError
 from kbsearch.query.dsl import Query, all_of
+from kbsearch.query.filters import PATH, SOURCE
 from kbsearch.retrieval.scope import Scope
 from kbsearch.schema.metadata import equal_prefix
 
 MAX_FACETS = 20
 FACET_VALUES = 100
+_FIELDS = {SOURCE: "source", PATH: "folders"}
 _DOCUMENTS = {"documents": {"cardinality": {"field": "doc_key", "precision_threshold": 3000}}}
 # Kept for every value of a key, so it must be small. It only picks which values are counted well.
 _ROUGH_DOCUMENTS = {"roughly": {"cardinality": {"field": "doc_key", "precision_threshold": 20}}}
+
+
+def check_facets(facets: Sequence[str], index: Index) -> None:
+    if unknown := [key for key in facets if key.startswith("$") and key not in _FIELDS]:
+        raise InputError(f"There is no facet {unknown[0]!r}. The keys that start with $ are {SOURCE} and {PATH}.")
+    if PATH in facets and index.format < 2:
+        raise InputError(f"This index is too old to count by {PATH}. Run `kbsearch rebuild {index.name}`.")
 
 
 def count_body(matches: Query, facets: Sequence[str], *, per_document: bool) -> Json:
@@ -37,14 +48,15 @@ def facets_in(response: Json, facets: Sequence[str], matches: Query, scope: Scop
         found |= response["aggregations"]
     counts = {}
     for at, key in enumerate(facets):
-        values = [
-            (b["key"].removeprefix(equal_prefix(key)), b["documents"]["value"]) for b in found[str(at)]["buckets"]
-        ]
+        start = 0 if key in _FIELDS else len(equal_prefix(key))
+        values = [(bucket["key"][start:], bucket["documents"]["value"]) for bucket in found[str(at)]["buckets"]]
         counts[key] = dict(sorted(values, key=lambda pair: (-pair[1], pair[0]))[:FACET_VALUES])
     return counts
 
 
 def _values_of(key: str) -> Json:
+    if key in _FIELDS:
+        return {"field": _FIELDS[key], "size": FACET_VALUES}
     return {"field": "metadata_terms", "include": _literal(equal_prefix(key)) + ".*", "size": FACET_VALUES}
 
 

@@ -1,11 +1,13 @@
 """From a ranking to one order, with a score for each hit that follows that order."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from kbsearch.models.results import ScorePart
 from kbsearch.models.settings import Settings
-from kbsearch.retrieval.ranking import FUSED_DOCUMENTS, Ranked
+from kbsearch.retrieval.ranked import Ranked
+from kbsearch.retrieval.ranking import FUSED_DOCUMENTS
 
 _TIER_LABEL = "exact identifier or quotation"
 _GAIN_LABEL = "its name, or the order and number of terms"
@@ -23,13 +25,17 @@ class ByRelevance(NamedTuple):
     def score(self, hit: Ranked) -> float:
         return hit.relevance + (hit.tier - self.lowest_tier) * self.step
 
-    def explain(self, hit: Ranked, terms: Sequence[ScorePart]) -> list[ScorePart]:
-        gained = hit.relevance - sum(part.contribution for part in terms)
+    def explain(self, hit: Ranked, terms: Sequence[ScorePart], factors: Mapping[str, float]) -> list[ScorePart]:
+        """The weights come last, each with what it did to the score so far."""
+        score = hit.relevance / math.prod(factors.values())
+        gained = score - sum(part.contribution for part in terms)
         parts = [*terms, ScorePart(term=_TIER_LABEL, contribution=self.score(hit) - hit.relevance)]
         # The engine adds up in single precision.
-        return _largest_first(
-            [*parts, ScorePart(term=_GAIN_LABEL, contribution=gained * (gained > hit.relevance / 1e4))]
-        )
+        parts = _largest_first([*parts, ScorePart(term=_GAIN_LABEL, contribution=gained * (gained > score / 1e4))])
+        for label, factor in factors.items():
+            parts.append(ScorePart(term=label, factor=factor, contribution=score * (factor - 1)))
+            score *= factor
+        return parts
 
 
 class ByRank(NamedTuple):
@@ -47,13 +53,13 @@ class ByRank(NamedTuple):
         return cls(settings.fusion_k, 1 - share, share, hides_scores)
 
     def fuse(self, keyword: Sequence[Ranked], vector: Sequence[Ranked]) -> list[Ranked]:
-        fused = {hit.unit: hit._replace(relevance=self._by_meaning(hit.vector_rank)) for hit in vector}
+        fused = {hit.unit: hit._replace(relevance=self._by_meaning(hit)) for hit in vector}
         for hit in keyword:
             near, rank = fused.get(hit.unit), hit.keyword_rank or 1
             if hit.in_head or rank <= FUSED_DOCUMENTS:
-                vector_rank = near.vector_rank if near else None
-                relevance = self.keyword_weight / (self.k + rank) + self._by_meaning(vector_rank)
-                fused[hit.unit] = hit._replace(relevance=max(relevance, _TAIL_SCORE), vector_rank=vector_rank)
+                both = hit._replace(vector_rank=near.vector_rank, vector_factor=near.vector_factor) if near else hit
+                relevance = self.keyword_weight / (self.k + rank) + self._by_meaning(both)
+                fused[hit.unit] = both._replace(relevance=max(relevance, _TAIL_SCORE))
             elif hit.tier or near is None:
                 # How deep the tail goes depends on the page, so it must not move what is above it.
                 fused[hit.unit] = hit._replace(relevance=_TAIL_SCORE / rank)
@@ -63,10 +69,15 @@ class ByRank(NamedTuple):
         """Each tier adds 1, which is more than the legs can."""
         return hit.tier + hit.relevance
 
-    def explain(self, hit: Ranked, terms: Sequence[ScorePart]) -> list[ScorePart]:
+    def explain(self, hit: Ranked, terms: Sequence[ScorePart], factors: Mapping[str, float]) -> list[ScorePart]:
+        """Weights have already had their effect on the legs, so they add nothing here."""
+        weights = [ScorePart(term=label, factor=factor, contribution=0) for label, factor in factors.items()]
+        return self._by_legs(hit, terms) + weights
+
+    def _by_legs(self, hit: Ranked, terms: Sequence[ScorePart]) -> list[ScorePart]:
         """The terms share the keyword leg's part in proportion to their own scores."""
         terms = [part for part in terms if part.field] if hit.keyword_rank else []
-        by_meaning = self._by_meaning(hit.vector_rank)
+        by_meaning = self._by_meaning(hit)
         by_words = hit.relevance - by_meaning
         parts = [
             ScorePart(term=_TIER_LABEL, contribution=hit.tier),
@@ -80,8 +91,10 @@ class ByRank(NamedTuple):
             parts + [part.model_copy(update={"contribution": part.contribution * scale}) for part in terms]
         )
 
-    def _by_meaning(self, rank: int | None) -> float:
-        return self.vector_weight / (self.k + rank) if rank else 0
+    def _by_meaning(self, hit: Ranked) -> float:
+        share = self.vector_weight / (self.k + hit.vector_rank) if hit.vector_rank else 0
+        # However large its weights, a hit stays in its tier.
+        return min(share * hit.vector_factor, self.vector_weight)
 
 
 def _largest_first(parts: Sequence[ScorePart]) -> list[ScorePart]:

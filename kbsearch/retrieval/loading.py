@@ -1,24 +1,28 @@
 """Load one page of ranked chunks, with the sections and explanations that go with it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from kbsearch.engine.steps import Flow, Json
-from kbsearch.models.results import Hit, Section
-from kbsearch.query.dsl import Query, all_of, constant, filtered, multiplied, preferring
+from kbsearch.models.results import Hit, ScorePart, Section
+from kbsearch.models.weights import Weight
+from kbsearch.query.dsl import all_of, constant, filtered, multiplied, preferring
 from kbsearch.query.explanation import score_parts
 from kbsearch.query.scoring import Plan
 from kbsearch.query.snippets import Highlighter
 from kbsearch.retrieval.fusion import ByRank, ByRelevance
-from kbsearch.retrieval.ranking import Ranked
+from kbsearch.retrieval.ranked import Ranked, with_ids
 from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.weighing import OWN_BOOST_LABEL, factor_searches, scores_in
 from kbsearch.schema.records import text_of
 
 MAX_SECTIONS = 10
 
 _OF_A_SECTION = ["section_heading", "headings", "position", "text", "text_as_given", "url"]
 _OF_A_PAGE = ["doc_id", "source", "title", "metadata"]
+FIELDS_OF_A_HIT = _OF_A_PAGE + _OF_A_SECTION
+_PIN_LABEL = "pinned to this query"
 # A section may have several matching chunks.
 _CHUNKS_A_SECTION = 4
 # A deciding term counts for this much when one page's sections are ordered.
@@ -32,6 +36,7 @@ class Loader:
     highlighter: Highlighter
     sections: int
     explain: bool
+    weights: Sequence[Weight]
 
     def hits(self, page: list[Ranked], scope: Scope) -> Flow[list[Hit] | None]:
         """In one round trip. None if one of the chunks has been replaced since it was ranked."""
@@ -40,56 +45,54 @@ class Loader:
         # Where hits can be partial, this search scores the others 1.
         is_full = [] if self.plan.rule is self.plan.matches else [constant(self.plan.rule, 1)]
         query = preferring(all_of([with_ids(page)]), is_full)
-        bodies = {"records": {"query": query, "size": len(page), "_source": _OF_A_PAGE + _OF_A_SECTION}}
+        bodies = {"records": {"query": query, "size": len(page), "_source": FIELDS_OF_A_HIT}}
         bodies |= {"explanations": self._explaining(page)} if self.explain else {}
         bodies |= {"sections": self._other_chunks(page)} if self.sections > 1 else {}
-        responses = yield from scope.search(*bodies.values())
-        found = {name: response["hits"]["hits"] for name, response in zip(bodies, responses, strict=True)}
+        weighing = factor_searches(page, self.weights) if self.explain else {}
+        responses = yield from scope.search(*bodies.values(), *weighing.values())
+        found = {name: response["hits"]["hits"] for name, response in zip(bodies, responses, strict=False)}
         records = {hit["_id"]: hit for hit in found["records"]}
         if len(records) < len(page):
             return None
         parts = {hit["_id"]: score_parts(hit["_explanation"]) for hit in found.get("explanations", ())}
+        factors = dict(zip(weighing, map(scores_in, responses[len(bodies) :]), strict=True))
         others = {
             hit["fields"]["revision"][0]: hit["inner_hits"]["best"]["hits"]["hits"] for hit in found.get("sections", ())
         }
         hits = []
         for ranked in page:
-            record = records[ranked.record_id]["_source"]
+            record, is_pinned = records[ranked.record_id]["_source"], ranked.pinned_score is not None
             hits.append(
                 Hit(
-                    **{name: record[name] for name in _OF_A_PAGE if name in record},
-                    **self._section(record),
-                    title_highlights=self.highlighter.marks(record["title"]),
-                    score=self.scoring.score(ranked),
-                    partial=bool(is_full) and not records[ranked.record_id]["_score"],
+                    **hit_fields(record, self.highlighter),
+                    score=ranked.pinned_score or self.scoring.score(ranked),
+                    partial=bool(is_full) and not (is_pinned or records[ranked.record_id]["_score"]),
+                    pinned=is_pinned,
                     keyword_rank=ranked.keyword_rank,
                     vector_rank=ranked.vector_rank,
                     sections=self._best_sections(record, others.get(_revision_of(ranked), ())),
-                    explanation=self.scoring.explain(ranked, parts.get(ranked.record_id, [])) if self.explain else None,
+                    explanation=self._explanation(ranked, parts, factors) if self.explain else None,
                 )
             )
         return hits
 
-    def _section(self, record: Json) -> dict[str, Any]:
-        snippet, highlights = self.highlighter.snippet(record["text"])
-        heading = record["section_heading"]
-        return {
-            "section_heading": heading,
-            # Records from before format 2, and a caller's own chunks, may have no trail.
-            "headings": record.get("headings") or [*filter(None, [heading])],
-            "position": record["position"],
-            "text": text_of(record),
-            "url": record["url"],
-            "snippet": snippet,
-            "highlights": highlights,
-            "heading_highlights": self.highlighter.marks(heading),
-        }
+    def _explanation(
+        self, hit: Ranked, parts: Mapping[str, list[ScorePart]], factors: Mapping[str, Mapping[str, float]]
+    ) -> list[ScorePart]:
+        if hit.pinned_score:
+            return [ScorePart(term=_PIN_LABEL, contribution=hit.pinned_score)]
+        own = {label: factor for label, of_all in factors.items() if (factor := of_all.get(hit.record_id, 1)) != 1}
+        if not hit.in_head:  # Only the best hits are scored again, and so by their own boost.
+            own.pop(OWN_BOOST_LABEL, None)
+        return self.scoring.explain(hit, parts.get(hit.record_id, []), own)
 
     def _best_sections(self, best: Json, others: Sequence[Json]) -> list[Section]:
         distinct: dict[tuple[Any, ...], Json] = {}
         for record in (best, *(hit["_source"] for hit in others)):
             distinct.setdefault((record["url"], record["section_heading"], *record.get("headings", ())), record)
-        return [Section(**self._section(record)) for record in [*distinct.values()][: self.sections]]
+        return [
+            Section(**_section_fields(record, self.highlighter)) for record in [*distinct.values()][: self.sections]
+        ]
 
     def _other_chunks(self, page: list[Ranked]) -> Json:
         revisions = [*{_revision_of(ranked) for ranked in page}]
@@ -109,8 +112,26 @@ class Loader:
         return {"query": query, "size": len(page), "_source": False, "explain": True}
 
 
-def with_ids(chunks: Sequence[Ranked]) -> Query:
-    return {"ids": {"values": [ranked.record_id for ranked in chunks]}}
+def hit_fields(record: Json, highlighter: Highlighter) -> dict[str, Any]:
+    """All that a hit takes from its record."""
+    of_the_page = {name: record[name] for name in _OF_A_PAGE if name in record}
+    return of_the_page | _section_fields(record, highlighter) | {"title_highlights": highlighter.marks(record["title"])}
+
+
+def _section_fields(record: Json, highlighter: Highlighter) -> dict[str, Any]:
+    snippet, highlights = highlighter.snippet(record["text"])
+    heading = record["section_heading"]
+    return {
+        "section_heading": heading,
+        # Records from before format 2, and a caller's own chunks, may have no trail.
+        "headings": record.get("headings") or [*filter(None, [heading])],
+        "position": record["position"],
+        "text": text_of(record),
+        "url": record["url"],
+        "snippet": snippet,
+        "highlights": highlights,
+        "heading_highlights": highlighter.marks(heading),
+    }
 
 
 def _revision_of(chunk: Ranked) -> str:

@@ -1,14 +1,17 @@
 """Put the matching chunks in order, without loading them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from kbsearch.engine.steps import Flow, Json
-from kbsearch.query.dsl import Query, all_of, filtered, multiplied
+from kbsearch.models.weights import Weight
+from kbsearch.query.dsl import Query, all_of, filtered, multiplied, none_of
 from kbsearch.query.scoring import Plan, Tier
+from kbsearch.query.weights import by_own_boost, weighted
+from kbsearch.retrieval.ranked import IDS_ONLY, Ranked, read_hits
 from kbsearch.retrieval.scope import Ask, Count, Nearest, Scope
-from kbsearch.schema.records import doc_key_in, record_id
+from kbsearch.retrieval.weighing import scores_in, whole_factor_search
+from kbsearch.schema.sorting import BOOST_FIELD
 
 # This many chunks of each tier are scored again, or fused. It never depends on the page, so paging is stable.
 HEAD = 100
@@ -17,21 +20,6 @@ FUSED_DOCUMENTS = 20
 
 _USUAL_DOCUMENTS_IN_HEAD = 50
 _MAX_SHARED_DOCUMENTS = 10_000
-# Doc values are much cheaper to read than stored fields, the id among them.
-_IDS_ONLY = {"stored_fields": "_none_", "docvalue_fields": ["revision", "position"], "track_total_hits": False}
-
-
-class Ranked(NamedTuple):
-    """Hits are ordered by their tier, and within it by their relevance."""
-
-    record_id: str
-    # What is listed once: the document, or with per="chunk" the chunk.
-    unit: str
-    relevance: float
-    tier: int = 0
-    in_head: bool = True
-    keyword_rank: int | None = None
-    vector_rank: int | None = None
 
 
 @dataclass(frozen=True)
@@ -50,9 +38,14 @@ class Ranker:
     nearest: Nearest | None
     depth: int
     per_document: bool
+    weights: Sequence[Weight] = ()
+    # If there is any, it takes the place of tiers and gains, and relevance only breaks its ties.
+    sort: Sequence[Json] = ()
 
     def asks(self) -> list[Ask]:
         """What to send first. It is mostly all that is needed."""
+        if self.sort:
+            return [self._tail(Tier(0, [])) | {"sort": [*self.sort, "_score", "doc_key"], "track_scores": True}]
         is_deep = self.depth > (_USUAL_DOCUMENTS_IN_HEAD if self.per_document else HEAD)
         asks: list[Ask] = []
         for tier in self.plan.tiers:
@@ -61,6 +54,9 @@ class Ranker:
 
     def ranking(self, responses: list[Json], scope: Scope) -> Flow[Ranking]:
         """From the responses to `asks`."""
+        if self.sort:
+            hits = [hit._replace(in_head=False, keyword_rank=at) for at, hit in enumerate(self._read(responses[0]), 1)]
+            return Ranking(hits, [], len(hits) < self._depth)
         near = (yield from self._nearest(self.nearest, responses[-1], scope)) if self.nearest else []
         each, heads = (len(responses) - bool(self.nearest)) // len(self.plan.tiers), 1 + bool(self.plan.favoured)
         found: dict[str, Ranked] = {}
@@ -86,14 +82,17 @@ class Ranker:
     def _depth(self) -> int:
         return max(self.depth, FUSED_DOCUMENTS) if self.nearest else self.depth
 
+    def _scored(self, filters: list[Query]) -> Query:
+        return filtered(weighted(self.plan.scored, self.weights), filters)
+
     def _heads(self, tier: Tier) -> list[Json]:
         """The best chunks, and the best of the favoured ones."""
-        steps: list[Json] = [{"rescore_query": self.plan.pairs}] if self.plan.pairs else []
-        if gains := self.plan.gains:
-            steps.append({"rescore_query": multiplied({"match_all": {}}, gains), "score_mode": "multiply"})
-        again = {"rescore": [{"window_size": HEAD, "query": step} for step in steps]} if steps else {}
+        steps: list[Json] = [{"rescore_query": weighted(self.plan.pairs, self.weights)}] if self.plan.pairs else []
+        factor = by_own_boost(multiplied({"match_all": {}}, self.plan.gains))
+        steps.append({"rescore_query": factor, "score_mode": "multiply"})
+        again = {"rescore": [{"window_size": HEAD, "query": step} for step in steps]}
         filters = [tier.filters, [*tier.filters, self.plan.favoured]] if self.plan.favoured else [tier.filters]
-        return [{"query": filtered(self.plan.scored, own), "size": HEAD, **again, **_IDS_ONLY} for own in filters]
+        return [{"query": self._scored(own), "size": HEAD, **again, **IDS_ONLY} for own in filters]
 
     def _best(self, tier: Tier, head: Json, favoured: Json | None = None) -> list[Ranked]:
         best = [*self._read(head, tier.level)]
@@ -103,10 +102,11 @@ class Ranker:
 
     def _tail(self, tier: Tier) -> Json:
         grouping = {"collapse": {"field": "doc_key"}} if self.per_document else {}
-        return {"query": filtered(self.plan.scored, tier.filters), "size": self._depth, **grouping, **_IDS_ONLY}
+        return {"query": self._scored(tier.filters), "size": self._depth, **grouping, **IDS_ONLY}
 
     def _vector_leg(self, nearest: Nearest, *filters: Query) -> Nearest:
-        return replace(nearest, count=HEAD, options=_IDS_ONLY, filters=[*nearest.filters, *filters])
+        options = IDS_ONLY | {"docvalue_fields": [*IDS_ONLY["docvalue_fields"], BOOST_FIELD]}
+        return replace(nearest, count=HEAD, options=options, filters=[*nearest.filters, *filters])
 
     def _nearest(self, nearest: Nearest, response: Json, scope: Scope) -> Flow[list[Ranked]]:
         """A vector search cannot collapse, so it is asked again without the documents that it has given."""
@@ -114,16 +114,16 @@ class Ranker:
         while (
             _add(near, self._read(response)) and len(near) < FUSED_DOCUMENTS and len(response["hits"]["hits"]) == HEAD
         ):
-            others = {"bool": {"must_not": [{"terms": {"doc_key": [*near]}}]}}
+            others = none_of([{"terms": {"doc_key": [*near]}}])
             (response,) = yield from scope.search(self._vector_leg(nearest, others))
-        return [*near.values()]
+        if not (self.weights and near):
+            return [*near.values()]
+        factors = scores_in(*(yield from scope.search(whole_factor_search([*near.values()], self.weights))))
+        return [hit._replace(vector_factor=hit.vector_factor * factors.get(hit.record_id, 1)) for hit in near.values()]
 
     def _read(self, response: Json, tier: int = 0) -> Iterable[Ranked]:
-        for hit in response["hits"]["hits"]:
-            if fields := hit.get("fields"):  # A record that kbsearch did not write has none.
-                (revision,), (position,) = fields["revision"], fields["position"]
-                chunk = record_id(revision, position)
-                yield Ranked(chunk, doc_key_in(revision) if self.per_document else chunk, hit["_score"], tier)
+        for hit, fields in read_hits(response, tier, per_document=self.per_document):
+            yield hit._replace(vector_factor=fields[BOOST_FIELD][0]) if BOOST_FIELD in fields else hit
 
 
 def documents_with_all(queries: list[Query], scope: Scope) -> Flow[list[str]]:

@@ -1,4 +1,4 @@
-"""What a caller asks of a search, checked before anything is sent."""
+"""What a caller asks of a search or a listing, checked before anything is sent."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,11 @@ from kbsearch.models.results import Mode
 from kbsearch.query.terms import require_text
 from kbsearch.retrieval.counting import MAX_FACETS
 from kbsearch.retrieval.loading import MAX_SECTIONS
+from kbsearch.retrieval.ordering import Sort
+from kbsearch.schema.values import as_list, as_text
 
 MAX_DEPTH = 10_000
+MAX_BROWSED = 1000
 _MOST_HITS_WITH_SECTIONS = 100
 
 
@@ -26,6 +29,7 @@ class SearchRequest:
     mode: Mode | None = None
     prefix: bool = False
     sections: int = 0
+    sort: Sort | None = None
 
     @property
     def depth(self) -> int:
@@ -34,6 +38,11 @@ class SearchRequest:
     @property
     def per_document(self) -> bool:
         return self.per == "document"
+
+    @property
+    def wants_full_hits(self) -> bool:
+        """Sorted by date, a page that shares one word with a long question would come first."""
+        return self.strict or bool(self.sort)
 
     def __post_init__(self) -> None:
         require_text(self.text)
@@ -48,9 +57,31 @@ class SearchRequest:
             raise InputError(f"Unknown per={self.per!r}. Use 'document' or 'chunk'.")
         if self.mode not in (None, *get_args(Mode)):
             raise InputError(f"Unknown mode={self.mode!r}. Use 'keyword', 'hybrid' or 'vector'.")
-        if len(self.facets) > MAX_FACETS:
-            raise InputError(f"facets must be a list of at most {MAX_FACETS} metadata keys.")
+        if self.sort and self.mode not in (None, "keyword"):
+            raise InputError("Only keyword search can be sorted, since by meaning every page matches a little.")
+        object.__setattr__(self, "facets", _facet_keys(self.facets))
         if not 0 <= self.sections <= MAX_SECTIONS:
             raise InputError(f"sections must be from 0 to {MAX_SECTIONS}.")
         if self.sections and (not self.per_document or self.size > _MOST_HITS_WITH_SECTIONS):
             raise InputError(f"sections go with one hit a document, and a size of up to {_MOST_HITS_WITH_SECTIONS}.")
+
+
+@dataclass(frozen=True)
+class BrowseRequest:
+    size: int
+    sort: Sort | None
+    facets: Sequence[str]
+    cursor: str | None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.size, int) or not 0 <= self.size <= MAX_BROWSED:
+            raise InputError(f"size must be from 0 to {MAX_BROWSED:,}. Follow the cursor for more.")
+        object.__setattr__(self, "facets", _facet_keys(self.facets))
+
+
+def _facet_keys(facets: Sequence[str]) -> list[str]:
+    if isinstance(facets, str):
+        raise InputError(f"facets must be a list of metadata keys. Write facets=[{facets!r}].")
+    if len(keys := [as_text(key) for key in as_list(facets or (), MAX_FACETS)]) > MAX_FACETS:
+        raise InputError(f"facets must be a list of at most {MAX_FACETS} metadata keys.")
+    return keys

@@ -13,8 +13,11 @@ from kbsearch.query.scoring import Plan, plan
 from kbsearch.query.snippets import Highlighter
 from kbsearch.retrieval import counting
 from kbsearch.retrieval.fusion import ByRank, ByRelevance
-from kbsearch.retrieval.loading import Loader, with_ids
-from kbsearch.retrieval.ranking import Ranked, Ranker, Ranking, documents_with_all
+from kbsearch.retrieval.loading import Loader
+from kbsearch.retrieval.ordering import sort_clauses
+from kbsearch.retrieval.pins import pinned_hits, pins_for, with_pins_first
+from kbsearch.retrieval.ranked import Ranked, with_ids
+from kbsearch.retrieval.ranking import Ranker, Ranking, documents_with_all
 from kbsearch.retrieval.request import SearchRequest
 from kbsearch.retrieval.scope import Ask, Nearest, Scope
 from kbsearch.retrieval.understanding import Understanding, ask_as_meant
@@ -24,7 +27,8 @@ _ATTEMPTS = 5
 
 
 def search(index: Index, scope: Scope, request: SearchRequest, vectorizer: Vectorizer) -> Flow[SearchResults]:
-    mode = request.mode or ("hybrid" if index.settings.vectors else "keyword")
+    mode = request.mode or ("hybrid" if index.settings.vectors and not request.sort else "keyword")
+    counting.check_facets(request.facets, index)
     if mode != "keyword" and not index.settings.vectors:
         raise InputError(
             f"{index.name!r} has no vectors, which {mode} search needs. "
@@ -60,10 +64,13 @@ class _Search:
 
         scoring, order = self._fuse(ranker.plan, ranking, responses)
         found, meaning = ranker.plan, understood.meaning
-        if ranker.nearest:
-            found = replace(found, matches=any_of([found.matches, with_ids(ranking.vector)]))
+        pins = [] if request.sort else pins_for(self.index, request.text, meaning.text)
+        if pinned := (yield from pinned_hits(pins, found.scored, scope, per_document=request.per_document)):
+            order, counted = with_pins_first(pinned, order, max(map(scoring.score, order), default=0)), None
+        if ranker.nearest or pinned:
+            found = replace(found, matches=any_of([found.matches, with_ids([*ranking.vector, *pinned])]))
         highlighter = Highlighter([*meaning.terms, *meaning.extras], self.index.settings.language)
-        loader = Loader(found, scoring, highlighter, request.sections, request.explain)
+        loader = Loader(found, scoring, highlighter, request.sections, request.explain, ranker.weights)
         if (hits := (yield from loader.hits(order[request.offset : request.depth], scope))) is None:
             return None
         results = SearchResults(hits=hits, mode=self.mode, total=len(order), approximate=not ranking.complete)
@@ -78,7 +85,7 @@ class _Search:
         in_view = bool(self.scope.view_filters)
         if self.mode == "keyword" and not in_view:
             best = max((response["hits"]["max_score"] or 0 for response in responses), default=0)
-            return ByRelevance(best, planned.tiers[-1].level), ranking.keyword
+            return ByRelevance() if self.request.sort else ByRelevance(best, planned.tiers[-1].level), ranking.keyword
         by_rank = ByRank.for_mode(self.mode, self.index.settings, hides_scores=in_view)
         return by_rank, by_rank.fuse(ranking.keyword, ranking.vector)
 
@@ -90,9 +97,12 @@ class _Search:
             results.total = max(results.total, counting.total_in(counted, per_document=self.request.per_document))
 
     def _plan(self, understood: Understanding) -> Flow[tuple[Ranker, list[Ask]]]:
-        planned = plan(understood.meaning, self.index.settings, strict=self.request.strict)
+        request, settings = self.request, self.index.settings
+        planned = plan(understood.meaning, settings, strict=request.wants_full_hits)
+        ranker = Ranker(
+            planned, None, request.depth, request.per_document, settings.weights, sort_clauses(request.sort, settings)
+        )
         if self.mode == "keyword":
-            ranker = Ranker(planned, None, self.request.depth, self.request.per_document)
             return ranker, [*ranker.asks(), self._counting(planned)]
         if self.mode == "vector":  # By meaning alone, words count only where they hold a rare identifier.
             clauses = template_clauses(self.index.settings)
@@ -101,7 +111,7 @@ class _Search:
                 planned, matches=filtered(planned.matches, holders), scored=filtered(planned.scored, holders)
             )
         nearest = replace((yield from self._nearest(understood)), filters=[planned.rule] * self.request.strict)
-        ranker = Ranker(planned, nearest, self.request.depth, self.request.per_document)
+        ranker = replace(ranker, plan=planned, nearest=nearest)
         return ranker, ranker.asks()
 
     def _nearest(self, understood: Understanding) -> Flow[Nearest]:
@@ -118,7 +128,11 @@ class _Search:
 
     def _may_spread(self, ranking: Ranking, understood: Understanding) -> bool:
         found_nothing = self.mode == "keyword" and not ranking.keyword
-        return found_nothing and len(understood.meaning.terms) == 2 and not (self.request.strict or understood.missing)
+        return (
+            found_nothing
+            and len(understood.meaning.terms) == 2
+            and not (self.request.wants_full_hits or understood.missing)
+        )
 
     def _over_chunks(self, ranker: Ranker, understood: Understanding) -> Flow[Ranker]:
         """For two terms that no chunk has together: the pages that have them apart."""

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from kbsearch.schema import labels
+from kbsearch.schema import labels, sorting
 from kbsearch.schema.forms import plain_form
 
 Record: TypeAlias = dict[str, Any]
 
 # The format of a new index.
 FORMAT = 2
+_DEEPEST_FOLDER = 8
 
 
 def upgrade(record: Record, held_in: int, wanted: int) -> Record:
@@ -20,9 +21,14 @@ def upgrade(record: Record, held_in: int, wanted: int) -> Record:
 
 
 def _to_format_2(record: Record) -> Record:
-    """Add the labels, and put what is searched into its plain form."""
+    """Add the labels, the folders and the boost, and put what is searched into its plain form."""
     title, heading, text = record["title"], record["section_heading"], record["text"]
-    added = {labels.FIELD: labels.labels_for("" if record["position"] else title, heading, record.get("defines", ()))}
+    folders = record["doc_id"].split("/", _DEEPEST_FOLDER)[:-1]
+    added: Record = {
+        labels.FIELD: labels.labels_for("" if record["position"] else title, heading, record.get("defines", ())),
+        "folders": ["/".join(folders[:depth]) for depth, name in enumerate(folders, 1) if name],
+        sorting.BOOST_FIELD: sorting.boost_in(record["metadata"]),
+    }
     if (plain := plain_form(text)) != text:
         record = record | {"text": plain, "text_as_given": text}
     if not all(map(str.isascii, record["search_terms"])):  # Those hold the title and the heading too.

@@ -90,16 +90,32 @@ def equal_term(key: str, value: Any) -> str:
     return equal_prefix(key) + text if len(text) <= MAX_TERM else f"{_quoted(key)}#{_digest(text)}"
 
 
+def key_prefixes(key: str) -> list[str]:
+    """How the terms of a key start, and those of the keys nested in it."""
+    return [_quoted(key), _quoted(f"{key}.").removesuffix('"')]
+
+
+def first_value(metadata: Mapping[str, Any], key: str) -> Any:
+    return next((value for name, value in _flatten(metadata) if name == key), None)
+
+
 def range_term(key: str, value: Any) -> str | None:
-    """None unless the plain value is a number, or text that spells a number or a date."""
+    return f"{_quoted(key)}<{in_order(*number)}" if (number := as_number(value)) else None
+
+
+def as_number(value: Any) -> tuple[str, float] | None:
+    """A number with the kind n, or a date's seconds since 1970 with the kind d. Text that spells either counts too."""
     if isinstance(value, str) and (moment := moment_in(value)):
-        kind, number = "d", moment.timestamp()
-    elif type(value) in (int, float) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
-        kind, number = "n", float(value) + 0.0
-    else:
-        return None
+        return "d", moment.timestamp()
+    if type(value) in (int, float) or (isinstance(value, str) and _NUMBER.fullmatch(value)):
+        return "n", float(value) + 0.0
+    return None
+
+
+def in_order(kind: str, number: float) -> str:
+    """Text that sorts as the number does."""
     (bits,) = struct.unpack(">Q", struct.pack(">d", number))
-    return f"{_quoted(key)}<{kind}{bits ^ (2**64 - 1 if number < 0 else 2**63):016x}"
+    return f"{kind}{bits ^ (2**64 - 1 if number < 0 else 2**63):016x}"
 
 
 def moment_in(text: str) -> datetime | None:

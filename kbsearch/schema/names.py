@@ -7,6 +7,8 @@ import re
 
 from kbsearch.errors import InputError
 
+DEFAULT_SOURCE = "default"
+
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,199}")
 _OWNED = re.compile(r"(?P<name>.+)-kb-(?:(?P<number>\d{6})|[a-z]+)")
 

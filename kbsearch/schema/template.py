@@ -7,7 +7,7 @@ from typing import Any
 from typing_extensions import Unpack
 
 from kbsearch.models.settings import Options, Settings
-from kbsearch.schema import formats
+from kbsearch.schema import formats, sorting
 from kbsearch.schema.languages import language_named
 
 _PACKAGE = Path(__file__).parent.parent
@@ -27,6 +27,7 @@ def template_for(settings: Settings) -> dict[str, Any]:
     index["settings"]["similarity"]["kb_bm25"] |= {"k1": settings.k1, "b": settings.b}
     counts = {"number_of_shards": settings.shards, "number_of_replicas": settings.replicas}
     index["settings"] |= {name: count for name, count in counts.items() if count is not None}
+    index["mappings"]["properties"] |= sorting.mapping_for(settings.sortable)
     _apply_language(index["settings"]["analysis"], settings.language)
     return template
 

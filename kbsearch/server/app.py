@@ -12,6 +12,7 @@ from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from kbsearch import KnowledgeBase, list_knowledge_bases
+from kbsearch.models.cluster import ClusterLike
 from kbsearch.server.router import TranslatingRoute, search_router
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
@@ -25,7 +26,7 @@ _PAGE_HEADERS = {
 
 
 def create_app(
-    cluster: object,
+    cluster: ClusterLike,
     *,
     embedder: Any = None,
     token: str | None = None,

@@ -23,26 +23,39 @@ from kbsearch import (
     UnavailableError,
 )
 from kbsearch.errors import ForeignIndexError
-from kbsearch.query.filters import parse_conditions
+from kbsearch.query.conditions import parse_conditions
 
 logger = logging.getLogger(__name__)
 
+_IN_THE_LIBRARY = {"q": "text", "filter": "filters", "facet": "facets"}
 
-class Typed(BaseModel):
+
+class Filtered(BaseModel):
+    filter: list[str] = Field(default=[], description="`key=value`, `key!=value`, `key>=n`, or any filter as JSON.")
+
+
+class Listed(Filtered):
+    size: int = Field(default=10, le=100)
+    sort: list[str] = Field(default=[], description="Sortable keys to order by. A leading dash means descending.")
+    facet: list[str] = Field(default=[], description="Metadata keys, `$source` or `$path` to count by.")
+
+
+class Typed(Filtered):
     q: str = Field(max_length=20_000, description="What was typed.")
-    filter: list[str] = Field(default=[], description="`key=value` or `key>=n`. Also `$source=` and `$path=`.")
+
+
+class BrowseParameters(Listed):
+    cursor: str | None = Field(default=None, description="The `cursor` of the page before.")
 
 
 class SuggestParameters(Typed):
     size: int = 8
 
 
-class SearchParameters(Typed):
-    size: int = Field(default=10, le=100)
+class SearchParameters(Typed, Listed):
     offset: int = 0
     prefix: bool = Field(default=False, description="The last word may be unfinished.")
     sections: int = Field(default=0, description="How many of its best sections each hit lists.")
-    facet: list[str] = Field(default=[], description="Metadata keys to count by.")
     strict: bool = False
     per: Literal["document", "chunk"] = "document"
     explain: bool = False
@@ -106,30 +119,31 @@ def search_router(get_view: Callable[..., Any]) -> APIRouter:
     @router.get("/search", response_model=SearchResults)
     async def keyword_search(parameters: Annotated[SearchParameters, Query()], kb: Any = view) -> Response:
         """Search by keyword alone."""
-        return await _search(kb, parameters, "keyword")
+        return await _answer(kb.search, parameters, mode="keyword")
 
     @router.get("/search/embed", response_model=SearchResults)
     async def hybrid_search(parameters: Annotated[SearchParameters, Query()], kb: Any = view) -> Response:
         """Search by keyword and by meaning, fused."""
-        return await _search(kb, parameters, "hybrid")
+        return await _answer(kb.search, parameters, mode="hybrid")
 
     @router.get("/suggest", response_model=list[Suggestion])
     async def suggest(parameters: Annotated[SuggestParameters, Query()], kb: Any = view) -> Response:
         """Titles and headings that complete the text."""
-        return await _answer(kb.suggest, parameters, size=parameters.size)
+        return await _answer(kb.suggest, parameters)
+
+    @router.get("/browse", response_model=SearchResults)
+    async def browse(parameters: Annotated[BrowseParameters, Query()], kb: Any = view) -> Response:
+        """List documents with no query."""
+        return await _answer(kb.browse, parameters)
 
     return router
 
 
-async def _search(kb: Any, parameters: SearchParameters, mode: str) -> Response:
-    options = parameters.model_dump(include={"size", "offset", "strict", "per", "explain", "prefix", "sections"})
-    return await _answer(kb.search, parameters, facets=parameters.facet, mode=mode, **options)
-
-
-async def _answer(operation: Callable[..., Any], typed: Typed, **options: Any) -> Response:
-    options["filters"] = parse_conditions(typed.filter)
+async def _answer(operation: Callable[..., Any], parameters: Filtered, **options: Any) -> Response:
+    options |= {_IN_THE_LIBRARY.get(name, name): value for name, value in parameters}
+    options["filters"] = parse_conditions(parameters.filter)
     if inspect.iscoroutinefunction(operation):
-        result = await operation(typed.q, **options)
+        result = await operation(**options)
     else:
-        result = await run_in_threadpool(operation, typed.q, **options)
+        result = await run_in_threadpool(operation, **options)
     return Response(to_json(result), media_type="application/json")

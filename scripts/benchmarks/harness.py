@@ -34,7 +34,7 @@ def content_of(folder: Path) -> Path:
 
 
 @contextmanager
-def scratch(name: str, cluster: object, embedder: Any = None) -> Iterator[KnowledgeBase]:
+def scratch(name: str, cluster: Any, embedder: Any = None) -> Iterator[KnowledgeBase]:
     kb = KnowledgeBase(f"benchmark-{name}", cluster, embedder=embedder)
     kb.create()
     kb.drop()  # With whatever a run that was cut short left in it.

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from kbsearch import InputError, build_query
 from kbsearch.models.settings import Settings
-from kbsearch.query.filters import filter_clauses, parse_conditions
+from kbsearch.query.conditions import parse_conditions
+from kbsearch.query.filters import filter_clauses
 from kbsearch.query.snippets import Highlighter
 from kbsearch.query.terms import Kind, split_terms
 from kbsearch.query.vocabulary import Vocabulary

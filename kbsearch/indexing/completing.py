@@ -1,45 +1,40 @@
-"""Write records, with vectors if their index has them. A text is embedded only if the index lacks it."""
+"""Complete records for their index: with sort values, and with vectors. A text is embedded only if it must be."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import islice
-from typing import TypeAlias
+from collections.abc import Sequence
 
+from kbsearch.catalog import Index
 from kbsearch.embedding.vectorizer import Vectorizer
 from kbsearch.engine.calls import search
 from kbsearch.engine.steps import Flow, Json, compute
 from kbsearch.errors import AccessError, EngineError, UnavailableError
-from kbsearch.indexing.bulk import Writer, writing
 from kbsearch.models.settings import VectorModel
 from kbsearch.schema import vectors
+from kbsearch.schema.sorting import with_sort_values
 
-# A record with its id.
-Record: TypeAlias = tuple[str, Json]
-
-_RECORDS_A_ROUND = 64
+RECORDS_A_ROUND = 64
 
 
-def send_records(records: Iterable[Record], writer: Writer, vectorizer: Vectorizer) -> Flow[None]:
-    model = writer.index.settings.vectors
-    if model is None:
-        yield from writer.send(writing(*record) for record in records)
-        return
-    records = iter(records)
-    while batch := (yield from compute(lambda: list(islice(records, _RECORDS_A_ROUND)))):
-        packed = {record["vector_key"]: record["vector_bytes"] for _, record in batch if "vector_bytes" in record}
-        keys = [vectors.key_of(record) for _, record in batch]
-        packed |= yield from _stored(writer.index.name, set(keys) - packed.keys())
-        lacking = {key: record for key, (_, record) in zip(keys, batch, strict=True) if key not in packed}
-        packed |= yield from _embedded(lacking, model, vectorizer, writer.failures)
-        ready = []
-        for key, (record_id, record) in zip(keys, batch, strict=True):
+def completed(
+    records: Sequence[Json], index: Index, vectorizer: Vectorizer, *, reuse: bool = True
+) -> Flow[tuple[list[Json], dict[str, str]]]:
+    """The records in order, and why some documents failed, by key. To `reuse` the index's vectors takes a request."""
+    records, model = with_sort_values(records, index.settings.sortable), index.settings.vectors
+    failures: dict[str, str] = {}
+    for start in range(0, len(records), RECORDS_A_ROUND) if model else ():
+        assert model
+        batch = records[start : start + RECORDS_A_ROUND]
+        packed = {record["vector_key"]: record["vector_bytes"] for record in batch if "vector_bytes" in record}
+        keys = [vectors.key_of(record) for record in batch]
+        packed |= (yield from _stored(index.name, set(keys) - packed.keys())) if reuse else {}
+        lacking = {key: record for key, record in zip(keys, batch, strict=True) if key not in packed}
+        packed |= yield from _embedded(lacking, model, vectorizer, failures)
+        for at, (key, record) in enumerate(zip(keys, batch, strict=True), start):
             if key in packed:
-                ready.append((record_id, record, key))
+                records[at] = vectors.with_vector(record, key, packed[key])
             else:  # Another document may have the same text.
-                writer.failures[record["doc_key"]] = writer.failures[lacking[key]["doc_key"]]
-        yield from writer.send(
-            writing(record_id, vectors.with_vector(record, key, packed[key])) for record_id, record, key in ready
-        )
+                failures[record["doc_key"]] = failures[lacking[key]["doc_key"]]
+    return records, failures
 
 
 def _stored(index: str, keys: set[str]) -> Flow[dict[str, str]]:
