@@ -16,7 +16,8 @@ PAGES = {path.name: path.read_text() for path in (ROOT / "README.md", *sorted(RO
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if EXAMPLE.search(text)])
+# The Django recipe is a project, which has a test of its own.
+@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if EXAMPLE.search(text) and name != "django.md"])
 def test_examples(page, kb, cli, kbsearch_url, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     monkeypatch.chdir(tmp_path)

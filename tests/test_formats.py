@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kbsearch import ConflictError, Document, KnowledgeBase, index_template
+from kbsearch import ConflictError, Document, InputError, KnowledgeBase, index_template
 from kbsearch.schema import formats, vectors
 from kbsearch.schema.languages import LANGUAGES
 from tests.embedders import TopicEmbedder
@@ -151,3 +151,16 @@ def test_format_1_gains_prefixes_at_once_and_names_and_operators_by_a_rebuild(kb
     kb.rebuild()
     assert [hit.text for query in (":=", "hyphens") for hit in kb.search(query).hits] == [older["text"]] * 2
     assert engine("POST", f"/{kb.name}/_count", {"query": {"terms": {"labels": ["t:walrus", "n:total"]}}})["count"] == 2
+
+
+def test_format_1_takes_hurried_saves_and_asks_for_a_rebuild_only_to_count_folders(kb, restore, engine):
+    restore(1)
+    assert kb.update("hooks", metadata={"team": "auth"}, wait=False)
+    assert kb.save(Document(id="hooks", text="Replaced", version=2), source="site", wait=False)
+    assert not kb.save(Document(id="hooks", text="Late", version=1), source="site")
+    assert "refresh_interval" not in str(engine("GET", f"/{kb.name}/_settings"))
+    engine("POST", f"/{kb.name}/_refresh")
+    assert [chunk.text for chunk in kb.get("hooks")] == ["Replaced"]
+    assert kb.browse(facets=["$source"]).facets == {"$source": {"site": 1}}
+    with pytest.raises(InputError, match="rebuild"):
+        kb.browse(facets=["$path"])

@@ -261,3 +261,14 @@ def test_a_doubtful_write_is_refused(kb, act, cause):
     with pytest.raises(InputError, match=cause):
         act(kb)
     assert kb.info().documents == 2
+
+
+def test_a_sync_sends_small_requests_only_while_saves_are_going_on(kb, proxied_kb, proxy):
+    def largest_request(edition):
+        proxy.calls.clear()
+        proxied_kb.ingest(article(f"{edition} " + "word " * 200, id=str(at)) for at in range(300))
+        return max(len(call.body) for call in proxy.bulks)
+
+    assert largest_request("quiet") > 300_000
+    kb.save(article("saved"))
+    assert largest_request("busy") < 100_000

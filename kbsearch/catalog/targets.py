@@ -21,6 +21,8 @@ class Target:
     index: Index
     # When the state index was created, in milliseconds. It tells one life of a knowledge base from the next.
     epoch: int
+    # When this process last told syncs that it is saving.
+    signed_at: float = field(default=0, compare=False)
     _primary: Primary | None = field(default=None, compare=False)
 
     @property

@@ -45,16 +45,17 @@ class InFlight(Generic[T]):
     """Runs a few flows at a time, and hands over their results in order."""
 
     def __init__(self, take: Callable[[T], object]) -> None:
+        self.at_once = IN_FLIGHT
         self._take = take
         self._tasks: deque[Any] = deque()
 
     def start(self, flow: Flow[T]) -> Flow[None]:
-        yield from self._wait_until(IN_FLIGHT - 1)
+        yield from self._wait_until(self.at_once - 1)
         self._tasks.append((yield Spawn(flow)))
 
     def finish(self, last: Flow[T]) -> Flow[None]:
         """The last flow runs right here, so that small work starts no thread."""
-        yield from self._wait_until(IN_FLIGHT - 1)
+        yield from self._wait_until(self.at_once - 1)
         result = yield from last
         yield from self._wait_until(0)
         self._take(result)

@@ -16,6 +16,7 @@ from kbsearch.indexing import inventory
 from kbsearch.indexing.bulk import Action, Writer, deleting, writing
 from kbsearch.indexing.edits import Edit, Fate, Outcome
 from kbsearch.indexing.heads import Claim, Head, add_claims, read_heads
+from kbsearch.indexing.traffic import sign_of_a_save
 from kbsearch.schema.records import Revision
 from kbsearch.schema.versions import Version, newest
 
@@ -74,7 +75,8 @@ class _Write:
 def commit(target: Target, edits: Sequence[Edit], *, by_sync: bool, waits: bool) -> Flow[list[Outcome]]:
     """With `waits`, new revisions are visible on every shard before old ones are deleted."""
     began, made_at = time.monotonic(), None if by_sync else time.time()
-    claimed = yield from add_claims(target, {e.doc_key: Claim(e.revision, e.version, made_at) for e in edits})
+    claims = {edit.doc_key: Claim(edit.revision, edit.version, made_at) for edit in edits}
+    claimed = yield from add_claims(target, claims, along=() if by_sync else sign_of_a_save(target))
     writes = [_Write(edit, *(found := claimed[edit.doc_key]), found[1].number(target)) for edit in edits]
     for write in writes:
         write.judge()

@@ -7,7 +7,7 @@ whether its version is out of date, and which revisions it must delete. The head
 import random
 import secrets
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -97,13 +97,18 @@ def read_heads(state: str, keys: Collection[str]) -> Flow[dict[str, Head]]:
     return heads
 
 
-def add_claims(target: Target, claims: Mapping[str, Claim]) -> Flow[dict[str, tuple[list[str], Head]]]:
+def add_claims(
+    target: Target, claims: Mapping[str, Claim], along: Iterable[Action]
+) -> Flow[dict[str, tuple[list[str], Head]]]:
     """By document key: the tokens under which its claim was added, the valid one last, and the head as that left it."""
     tokens: dict[str, list[str]] = {key: [] for key in claims}
     heads: dict[str, Head] = {}
     while pending := [key for key in claims if key not in heads]:
         token, began = secrets.token_hex(6), time.monotonic()
-        for action, outcome in (yield from _merge(target, [_claiming(key, token, claims[key]) for key in pending])):
+        actions = [*(_claiming(key, token, claims[key]) for key in pending), *along]
+        for action, outcome in (yield from _merge(target, actions)):
+            if action.doc_key not in claims:
+                continue
             tokens[action.doc_key].append(token)
             if "error" in outcome and outcome["status"] != 409:
                 raise EngineError(f"The write could not be recorded, so it was not made. {reason_in(outcome)}")

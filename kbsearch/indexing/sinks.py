@@ -14,11 +14,14 @@ from kbsearch.indexing.completing import RECORDS_A_ROUND, completed
 from kbsearch.indexing.edits import Edit, Fate, Outcome
 from kbsearch.indexing.heads import read_heads
 from kbsearch.indexing.moments import Moment
+from kbsearch.indexing.traffic import has_saves
 from kbsearch.models.reports import Change
 
 _EDITS_A_COMMIT = 1000
 # About what a record takes beside its text.
 _BYTES_A_RECORD = 1000
+# While an app is saving, a sync sends one such group at a time, so that no save queues behind a long request.
+_SMALL_GROUP_BYTES = 64 * 2**10
 
 
 class Sink(Protocol):
@@ -47,11 +50,15 @@ class IndexSink:
         self._group: list[Edit] = []
         self._bytes = self._records = 0
         self._has_changes = False
+        self._most_bytes = _SMALL_GROUP_BYTES if self.began else bulk.BATCH_BYTES
 
     def send(self, edits: Iterable[Edit]) -> Flow[None]:
         edits = iter(edits)
         while (yield from compute(lambda: self._fill(edits))):
             yield from self._in_flight.start(self._commit((yield from self._take_group())))
+            gives_way = self.began and (yield from has_saves(self.target))
+            self._in_flight.at_once = 1 if gives_way else bulk.IN_FLIGHT
+            self._most_bytes = _SMALL_GROUP_BYTES if gives_way else bulk.BATCH_BYTES
 
     def finish(self) -> Flow[None]:
         yield from self._in_flight.finish(self._commit((yield from self._take_group())))
@@ -69,7 +76,7 @@ class IndexSink:
             self._group.append(edit)
             self._records += len(edit.records)
             self._bytes += sum(len(record["text"]) + _BYTES_A_RECORD for record in edit.records)
-            if self._bytes > bulk.BATCH_BYTES or self._records >= most_records or len(self._group) >= _EDITS_A_COMMIT:
+            if self._bytes > self._most_bytes or self._records >= most_records or len(self._group) >= _EDITS_A_COMMIT:
                 return True
         return False
 

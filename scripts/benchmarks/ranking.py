@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.harness import indexed
 from benchmarks.queries import mistyped
 from benchmarks.report import Chart, table
-from benchmarks.shapes import Searcher, searchers_beside
+from benchmarks.shapes import ON_AN_APPS_INDEX, RIVALS, Searcher, searchers_beside
 from kbsearch.evaluation.evaluate import Answer, measure
 from kbsearch.evaluation.judged import Judgements, load_judgements
 
@@ -23,13 +23,15 @@ IDENTIFIER_KINDS = {
 
 def run(data: Path, url: str) -> list[Chart]:
     by_set = [scores_on(data / name, url) for name in JUDGED_SETS]
-    rows = (
-        [name, *(f"{found[name][0]:.3f} ({found[name][1] / found[name][0]:.1%})" for found in by_set), f"{held:.1%}"]
-        for name, held in identifiers_held(data / IDENTIFIER_SET, url).items()
-    )
-    table(["nDCG@10 (kept with typos)", *JUDGED_SETS, "Identifiers"], rows)
+
+    def row(name: str) -> list[str]:
+        return [name, *(f"{found[name][0]:.3f} ({found[name][1] / found[name][0]:.1%})" for found in by_set)]
+
+    held = identifiers_held(data / IDENTIFIER_SET, url)
+    table(["nDCG@10 (kept with typos)", *JUDGED_SETS, "Identifiers"], ([*row(n), f"{held[n]:.1%}"] for n in held))
+    table(["On an app's own index", *JUDGED_SETS], map(row, ON_AN_APPS_INDEX))
     return [
-        Chart(title, {name: statistics.fmean(found[name][at] for found in by_set) for name in by_set[0]}, "{:.3f}")
+        Chart(title, {name: statistics.fmean(found[name][at] for found in by_set) for name in held}, "{:.3f}")
         for at, title in enumerate(("Mean nDCG@10 (more is better)", "The same, with two typos"))
     ]
 
@@ -38,7 +40,7 @@ def scores_on(folder: Path, url: str) -> dict[str, tuple[float, float]]:
     """As asked, and with typos."""
     judgements = load_judgements(folder)
     clean, with_typos = {query: query for query in judgements}, mistyped(judgements, folder.parent)
-    with indexed(folder, url) as kb, searchers_beside(kb, url) as searchers:
+    with indexed(folder, url) as kb, searchers_beside(kb, url, RIVALS | ON_AN_APPS_INDEX) as searchers:
         return {
             name: (ndcg(searcher, judgements, clean), ndcg(searcher, judgements, with_typos))
             for name, searcher in searchers.items()

@@ -21,6 +21,7 @@ from kbsearch.catalog import index_body
 
 PROCESSES = 8
 SECONDS = 10
+ROUNDS = 3
 # Under a sync, each process saves this many articles a second. At full speed they would only wait for each other.
 PACE = 5
 SOURCE = "articles"
@@ -36,14 +37,20 @@ def run(data: Path, url: str) -> list[Chart]:
             return [taken for own in pool.map(work, range(PROCESSES)) for taken in own]
 
         with raw_indices(kb, url):
-            for kind in WRITERS:  # Warms the engine.
-                times(kind, wait=False)
-            rows = ([kind, *(round(len(times(kind, wait=w)) / SECONDS) for w in (False, True))] for kind in WRITERS)
+            # They take turns. The first rounds only warm the engine, whose compiler gets little time on a busy machine.
+            quick = [{kind: len(times(kind, wait=False)) for kind in WRITERS} for _ in range(2 * ROUNDS)][ROUNDS:]
+            waiting = [{kind: len(times(kind, wait=True)) for kind in WRITERS} for _ in range(ROUNDS)]
+            rows = (
+                [kind, *(round(statistics.median(r[kind] for r in rounds) / SECONDS) for rounds in (quick, waiting))]
+                for kind in WRITERS
+            )
             table(["Articles a second", "Searchable within a second", "Searchable on return"], rows)
 
         def latency(edition: Callable[[], str] | None) -> str:
             syncing = edition and pool.submit(sync_for_a_while, kb.name, url, corpus, edition)
-            ms = statistics.quantiles(times("kbsearch", wait=False, pace=PACE), n=100)
+            ms = statistics.quantiles(
+                [t for _ in range(ROUNDS) for t in times("kbsearch", wait=False, pace=PACE)], n=100
+            )
             if syncing:
                 syncing.result()
             return f"{ms[49] * 1000:.1f} / {ms[98] * 1000:.1f}"
@@ -115,6 +122,6 @@ def write_for_a_while(
 
 
 def sync_for_a_while(name: str, url: str, corpus: Path, edition: Callable[[], str]) -> None:
-    end = time.time() + 2 + SECONDS
+    end = time.time() + ROUNDS * (2 + SECONDS)
     while time.time() < end:
         KnowledgeBase(name, url).ingest(articles(corpus, edition()), source=SOURCE, prune=True)

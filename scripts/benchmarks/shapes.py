@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from opensearchpy import OpenSearch, helpers
 
-from kbsearch import KnowledgeBase
+from kbsearch import KnowledgeBase, build_query
 
 # From a query to the ids of the first ten pages, which it has fetched with their snippets.
 Searcher: TypeAlias = Callable[[str], list[str]]
@@ -41,6 +41,17 @@ RIVALS: dict[str, Callable[[str], Any]] = {
     "Onyx": onyx,
 }
 
+# An app's own index, with a stock analyzer.
+_APP_FIELDS = ["title.english", "content"]
+ON_AN_APPS_INDEX: dict[str, Callable[[str], Any]] = {
+    "`build_query`": partial(build_query, fields=_APP_FIELDS),
+    '`build_query`, `require="any"`': partial(build_query, fields=_APP_FIELDS, require="any"),
+    "`multi_match`": lambda text: {"multi_match": {"query": text, "fields": _APP_FIELDS}},
+    "`multi_match`, `operator: and`": lambda text: {
+        "multi_match": {"query": text, "fields": _APP_FIELDS, "operator": "and"}
+    },
+}
+
 
 def rival_record(chunk: dict[str, Any]) -> dict[str, str]:
     """The rivals have no field for headings, so a chunk's text keeps its own."""
@@ -49,7 +60,9 @@ def rival_record(chunk: dict[str, Any]) -> dict[str, str]:
 
 
 @contextmanager
-def searchers_beside(kb: KnowledgeBase, url: str) -> Iterator[dict[str, Searcher]]:
+def searchers_beside(
+    kb: KnowledgeBase, url: str, shapes: dict[str, Callable[[str], Any]] = RIVALS
+) -> Iterator[dict[str, Searcher]]:
     client, index = OpenSearch(url, timeout=900), f"{kb.name}-rivals"
 
     def ask(shape: Callable[[str], Any], text: str) -> list[str]:
@@ -64,7 +77,7 @@ def searchers_beside(kb: KnowledgeBase, url: str) -> Iterator[dict[str, Searcher
         client.indices.refresh(index=index)
         yield {
             "kbsearch": lambda text: [hit.doc_id for hit in kb.search(text).hits],
-            **{name: partial(ask, shape) for name, shape in RIVALS.items()},
+            **{name: partial(ask, shape) for name, shape in shapes.items()},
         }
     finally:
         client.indices.delete(index=index, ignore_unavailable=True)
