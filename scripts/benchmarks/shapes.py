@@ -47,9 +47,6 @@ ON_AN_APPS_INDEX: dict[str, Callable[[str], Any]] = {
     "`build_query`": partial(build_query, fields=_APP_FIELDS),
     '`build_query`, `require="any"`': partial(build_query, fields=_APP_FIELDS, require="any"),
     "`multi_match`": lambda text: {"multi_match": {"query": text, "fields": _APP_FIELDS}},
-    "`multi_match`, `operator: and`": lambda text: {
-        "multi_match": {"query": text, "fields": _APP_FIELDS, "operator": "and"}
-    },
 }
 
 
