@@ -59,14 +59,19 @@ class AsyncKnowledgeBase(AsyncKnowledgeBaseView):
         base_url: str | None = None,
         include: Sequence[str] | None = None,
         exclude: Sequence[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        generator: str | None = None,
+        content_selector: str | None = None,
+        exclude_selector: str | None = None,
+        headers: Mapping[str, str] | None = None,
         progress: OnProgress = no_progress,
     ) -> IngestReport:
         """Write the documents that changed. They can be searched when this returns, and the report lists failures.
 
-        A source remembers its `base_url`, `include` and `exclude`. An empty one clears what was remembered.
+        A folder or a site remembers the options from `base_url` to `exclude_selector`. An empty one clears its own.
 
         Args:
-            content: A path, or any iterable of paths, or of `Document`s and `Chunk`s.
+            content: A path, a site's address, or any iterable of paths, or of `Document`s and `Chunk`s.
             source: The name of the set that these documents belong to. The default is the folder's name, or "default".
             prune: Whether to remove the source's documents that are no longer among these.
             force: Whether to prune even most or all of a source.
@@ -74,10 +79,17 @@ class AsyncKnowledgeBase(AsyncKnowledgeBaseView):
             base_url: Where the folder is published, for links.
             include: Patterns as in `.gitignore`, for the only files to read.
             exclude: Patterns for the files to leave out.
+            metadata: Added to every document, in place of any of its own with the same key.
+            generator: The site generator whose links to make, such as "mkdocs", or "none". Its config usually tells.
+            content_selector: A CSS selector for the content of HTML pages.
+            exclude_selector: A CSS selector for what to leave out of them.
+            headers: For a site's login. They go to its origin alone, and are not remembered.
             progress: Called with a stage's name, the count so far, and the total if that is known.
         """
-        reading = {"base_url": base_url, "include": include, "exclude": exclude}
-        options = {"source": source, "prune": prune, "force": force, "dry_run": dry_run, "progress": progress}
+        reading: dict[str, Any] = {"base_url": base_url, "include": include, "exclude": exclude, "metadata": metadata}
+        reading |= {"generator": generator, "content_selector": content_selector, "exclude_selector": exclude_selector}
+        options: dict[str, Any] = {"source": source, "prune": prune, "force": force, "dry_run": dry_run}
+        options |= {"progress": progress, "headers": headers}
         return await self._runner.run(self._operations.ingest(self._runner.drawable(content), options, reading))
 
     async def save(self, document: Document, *, source: str | None = None, wait: bool = True) -> bool:

@@ -87,7 +87,8 @@ class Operations:
 
     def ingest(self, content: object, options: _Given, reading: _Given) -> Flow[IngestReport]:
         yield from _load("indexing.ingest")
-        from kbsearch.indexing.ingest import IngestOptions, ingest
+        from kbsearch.indexing.ingest import ingest
+        from kbsearch.indexing.runs import IngestOptions
         from kbsearch.indexing.sources import ReadingOptions
 
         return (yield from ingest(self.handle, content, IngestOptions(**options, reading=ReadingOptions(**reading))))

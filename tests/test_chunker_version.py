@@ -9,7 +9,7 @@ import docx
 from kbsearch import Document, chunk_document
 from kbsearch.reading.chunker import CHUNKER_VERSION
 from kbsearch.reading.files import FileReader
-from kbsearch.reading.formats import format_of, suffixes
+from kbsearch.reading.registry import format_of, suffixes
 from kbsearch.reading.walk import Selection
 from kbsearch.schema.records import digest
 from tests.test_files import pdf, workbook

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbsearch import Document, InputError, chunk_document
-from kbsearch.reading.chunker import MAX_UNSPLIT
-from kbsearch.reading.formats import read_markup
+from kbsearch.reading.pieces import MAX_UNSPLIT
+from tests.pages import file_chunks, read
 
 
 def chunks(text, size=1500, **fields):
@@ -31,13 +31,21 @@ def test_chunks_follow_headings_and_link_to_them():
 
 @pytest.mark.parametrize("fence", ["~~~", "```"])
 def test_a_comment_in_code_is_no_heading(fence):
-    assert outline(f"# Setup\n{fence}sh\n# as root\nmake\n{fence}") == [("Setup", "u#setup", "# as root\nmake")]
+    assert outline(f"# Setup\n{fence}sh\n# as root\nmake\n{fence}") == [
+        ("Setup", "u#setup", "```sh\n# as root\nmake\n```")
+    ]
 
 
 def test_code_is_kept_whole_up_to_a_limit():
     code = "\n".join(f"    line({n})" for n in range(300))
-    assert [chunk.text for chunk in chunks(f"Before\n```\n{code}\n```\nAfter")] == ["Before", code, "After"]
-    assert all(len(chunk.text) <= MAX_UNSPLIT for chunk in chunks(f"```\n{code * 20}\n```"))
+    assert [chunk.text for chunk in chunks(f"Before\n```\n{code}\n```\nAfter")] == [
+        "Before",
+        f"```\n{code}\n```",
+        "After",
+    ]
+    for chunk in chunks(f"```\n{code * 20}\n```"):
+        assert len(chunk.text.removeprefix("```\n").removesuffix("\n```")) <= MAX_UNSPLIT
+        assert chunk.text.count("```") == 2
 
 
 @pytest.mark.parametrize("as_html", [False, True])
@@ -62,7 +70,7 @@ def test_each_piece_of_a_table_has_its_header(as_html):
 def test_front_matter(front_matter):
     (chunk,) = chunks(f"{front_matter}\nText")
     assert (chunk.title, chunk.text, chunk.search_terms) == ("No", "Text", ["No", "api"])
-    assert read_markup(f"{front_matter}\nText", "markdown").metadata == {"version": "2.10", "order": 3, "tags": ["api"]}
+    assert read(f"{front_matter}\nText", "markdown").metadata == {"version": "2.10", "order": 3, "tags": ["api"]}
 
 
 def test_a_page_may_open_with_a_rule():
@@ -92,13 +100,13 @@ def test_bad_pages_are_refused_with_the_cause(text, cause):
 
 
 def texts(markup, format="markdown"):
-    return [block.text for block in read_markup(markup, format).blocks if hasattr(block, "text")]
+    return [block.text for block in read(markup, format).blocks if hasattr(block, "text")]
 
 
 @pytest.mark.parametrize(
     ("markup", "expected"),
     [
-        ("**Bold** [link](http://x) `a_b`\\. ![alt](i.png)", ["Bold link a_b."]),
+        ("**Bold** [link](http://x) `a_b`\\. ![A map](i.png)", ["Bold link a_b. ![A map]"]),
         ("Use <region> and <script> here\n\nMore", ["Use <region> and <script> here", "More"]),
         ("One\n\n<!-- never closed\n\nTwo", ["One", "<!-- never closed Two"]),
         ("a <!-- note --> b\n\n<script>x()</script>", ["a b"]),
@@ -169,7 +177,7 @@ SITES = {
 
 @pytest.mark.parametrize("site", SITES)
 def test_built_sites_lose_their_navigation(site):
-    (chunk,) = chunks(f"<title>Guide | Site</title>{SITES[site]}", format="html")
+    (chunk,) = file_chunks(f"<title>Guide | Site</title>{SITES[site]}", "html")
     assert (chunk.title, chunk.section_heading, chunk.url, chunk.text) == ("Guide", "Set up", "u#set-up", "Run it.")
 
 
@@ -210,7 +218,7 @@ See :ref:`the notes <notes>` and *more*.
         "Runs it.",
         "print(1)",
     ]
-    assert read_markup(markup, "rst").blocks[1].anchor == "set-up"
+    assert read(markup, "rst").blocks[1].anchor == "set-up"
 
 
 WORD = st.text("abcdefgé路", min_size=1, max_size=12)
@@ -226,7 +234,7 @@ BLOCK = st.one_of(
 @given(st.lists(BLOCK, max_size=20), st.integers(50, 400))
 def test_no_word_is_lost_repeated_or_reordered(blocks, size):
     found = chunks("\n\n".join(blocks), size)
-    words = [word for block in blocks if block[0] != "#" for word in block.split() if word not in "->"]
+    words = [word for block in blocks if block[0] != "#" for word in block.split() if word != ">"]
     assert [word for chunk in found for word in chunk.text.split()] == words
     assert all(len(chunk.text) <= size for chunk in found)
     headings = {block.split()[1] for block in blocks if block[0] == "#"}
@@ -255,4 +263,4 @@ TOKENS = [
 )
 def test_line_ends_make_no_difference(markup, format):
     markup = f"x\n{markup}"
-    assert read_markup(markup.replace("\n", "\r\n"), format) == read_markup(markup, format)
+    assert read(markup.replace("\n", "\r\n"), format) == read(markup, format)

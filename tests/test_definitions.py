@@ -3,8 +3,7 @@
 import pytest
 
 from kbsearch import Chunk, Document
-from kbsearch.reading.chunker import chunk_page
-from kbsearch.reading.formats import read_markup
+from tests.pages import file_chunks
 
 SPHINX = """<h1>Paths</h1><section id="module-pathlib"><h2><code>pathlib</code> — Paths</h2><p>Before.</p>
 <dl class="py class"><dt class="sig" id="pathlib.Path">class <span class="sig-name">Path</span>(x)</dt>
@@ -16,7 +15,7 @@ SPHINX = """<h1>Paths</h1><section id="module-pathlib"><h2><code>pathlib</code> 
 
 
 def chunks(text, format):
-    return chunk_page(read_markup(text, format), doc_id="a", url="u", size=1500)
+    return file_chunks(text, format)
 
 
 def test_a_definition_is_a_section_and_the_text_goes_on_after_it():

@@ -9,7 +9,8 @@ import openpyxl
 import pytest
 
 from kbsearch import InputError
-from kbsearch.reading import archives, files
+from kbsearch.reading import files
+from kbsearch.reading.formats import office
 
 FRENCH = "Le café était déjà très fréquenté, où l'été dernier à Noël"
 SAMPLES = {
@@ -124,7 +125,7 @@ def test_json_lines(kb, write):
 
 def test_one_bad_file_does_not_stop_the_others(kb, write, monkeypatch):
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 5000)
-    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 5000)
+    monkeypatch.setattr(office, "MAX_UNPACKED_BYTES", 5000)
     bomb = io.BytesIO()
     with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", " " * 10_000)

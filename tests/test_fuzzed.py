@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from fuzzing.targets import TARGETS
 from kbsearch import InputError
-from kbsearch.reading.formats import read_markup
+from tests.pages import read
 
 FOUND = [
     ("terms", "㉮"),
@@ -25,14 +25,14 @@ def test_what_it_found(target, text):
 @pytest.mark.parametrize(("start", "tags"), [("", "<div/>"), ("<svg>", "<div/>"), ("", "<li><dd>")])
 def test_tags_that_nest_unseen_are_refused_before_they_are_parsed(start, tags):
     with pytest.raises(InputError, match="nested"):
-        read_markup(start + tags * 500_000, "html")
+        read(start + tags * 500_000, "html")
 
 
 @pytest.mark.parametrize(
     "markup", ["<svg>" + "<path/>" * 9000 + "</svg>x", "<ul>" + "<li><dl><dt>x<dd></dl>" * 9000], ids=len
 )
 def test_tags_that_only_seem_to_nest_are_read(markup):
-    assert read_markup(markup, "html").blocks[0].text == "x"
+    assert read(markup, "html").blocks[0].text.removeprefix("- ") == "x"
 
 
 @pytest.mark.parametrize("target", TARGETS)

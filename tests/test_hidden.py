@@ -11,8 +11,8 @@ import pytest
 from docx.enum.style import WD_STYLE_TYPE
 
 from kbsearch.reading import visibility
-from kbsearch.reading.formats import read_file
 from kbsearch.reading.walk import Selection, walk
+from tests.pages import read
 
 HIDING = {
     "noindex: true": "marked noindex",
@@ -46,7 +46,7 @@ HIDDEN_FILES = {
 
 
 def words(data, format):
-    blocks = read_file(data if isinstance(data, bytes) else data.encode(), format).blocks
+    blocks = read(data if isinstance(data, bytes) else data.encode(), format).blocks
     return " ".join(block.text for block in blocks)
 
 
@@ -76,11 +76,11 @@ def test_a_hidden_page_is_skipped_with_its_reason(kb, write):
     ],
 )
 def test_a_page_that_is_not_hidden_is_read(fields):
-    assert read_file(f"---\n{fields}\n---\nx".encode(), "markdown").unlisted_as is None
+    assert read(f"---\n{fields}\n---\nx".encode(), "markdown").unlisted_as is None
 
 
 def test_json_front_matter_is_metadata():
-    page = read_file(b'{\n"title": "Plans", "team": "ops"\n}\nText', "markdown")
+    page = read(b'{\n"title": "Plans", "team": "ops"\n}\nText', "markdown")
     assert (page.title, page.metadata, page.blocks[0].text) == ("Plans", {"team": "ops"}, "Text")
 
 
@@ -162,7 +162,7 @@ def test_hidden_excel_rows_columns_and_sheets():
     for state in ("hidden", "veryHidden"):
         book.create_sheet(state).append(["secret"])
         book[state].sheet_state = state
-    assert read_file(saved(book), "xlsx").blocks[2:] == [(["Plan", "Price"], [["Pro", "9"]])]
+    assert read(saved(book), "xlsx").blocks[2:] == [(["Plan", "Price"], [["Pro", "9"]], set())]
 
 
 class WindowsEntry:

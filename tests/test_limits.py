@@ -7,8 +7,9 @@ import openpyxl
 import pytest
 
 from kbsearch import Chunk, Document, InputError, chunk_document
-from kbsearch.reading import jsonl, workbook
-from kbsearch.reading.formats import read_file, read_markup
+from kbsearch.reading import jsonl
+from kbsearch.reading.formats import xlsx
+from tests.pages import read
 
 pytestmark = pytest.mark.timeout(120, func_only=True)
 
@@ -31,7 +32,7 @@ def doubling(first, line, count=40):
     ids=["tags", "anchor", "admonition", "attribute", "comments", "hyphens", "stars"],
 )
 def test_awkward_text_is_read(format, text):
-    assert "amber" in read_markup(text, format).blocks[-1].text
+    assert "amber" in read(text, format).blocks[-1].text
 
 
 @pytest.mark.parametrize(
@@ -56,12 +57,12 @@ def test_awkward_text_is_read(format, text):
 )
 def test_text_that_multiplies_is_refused(format, text, cause):
     with pytest.raises(InputError, match=cause):
-        read_markup(text, format)
+        read(text, format)
 
 
 def test_ordinary_aliases_and_substitutions_are_read():
-    assert read_markup("---\na: &a {k: 1}\nb: {<<: *a}\n---", "markdown").metadata["b"] == {"k": 1}
-    assert read_markup("Use |Name|.\n\n.. |name| replace:: *kb*", "rst").blocks[0].text == "Use kb."
+    assert read("---\na: &a {k: 1}\nb: {<<: *a}\n---", "markdown").metadata["b"] == {"k": 1}
+    assert read("Use |Name|.\n\n.. |name| replace:: *kb*", "rst").blocks[0].text == "Use kb."
 
 
 def test_metadata_is_not_copied_without_bound(kb):
@@ -95,12 +96,12 @@ def test_a_long_access_list_is_ordinary():
 
 
 def test_a_workbook_that_repeats_one_text_is_refused(monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_CHARACTERS", 50_000)
+    monkeypatch.setattr(xlsx, "MAX_CHARACTERS", 50_000)
     book = openpyxl.Workbook()
     book.active.append(["x" * 30_000] * 2)
     book.save(file := io.BytesIO())
     with pytest.raises(InputError, match="characters"):
-        read_file(file.getvalue(), "xlsx")
+        read(file.getvalue(), "xlsx")
 
 
 def test_a_snippet_of_one_endless_word(kb):
@@ -119,7 +120,7 @@ def test_a_row_that_is_not_utf8_fails_alone(kb, write, others):
 
 
 def test_a_damaged_byte_does_not_garble_its_page():
-    assert read_file("Le café était déjà ".encode() + b"\xff", "text").blocks[0].text == "Le café était déjà \ufffd"
+    assert read("Le café était déjà ".encode() + b"\xff", "text").blocks[0].text == "Le café était déjà \ufffd"
 
 
 def test_utf16_rows_are_read_at_any_size(write, monkeypatch):

@@ -80,9 +80,12 @@ NO_POSITIONS = {"type": "text", "index_options": "freqs"}
 
 
 @pytest.fixture
-def own_index(engine, kb):
+def own_index(engine, kb, on_elasticsearch):
     def index(mapping, *documents):
-        engine("PUT", f"/{kb.name}-own", {"settings": {"analysis": SYNONYMS}, "mappings": {"properties": mapping}})
+        settings = {"analysis": SYNONYMS} if "with_synonyms" in str(mapping) else {}
+        if settings and on_elasticsearch:
+            pytest.skip("Elastic's test build has no synonym filter")
+        engine("PUT", f"/{kb.name}-own", {"settings": settings, "mappings": {"properties": mapping}})
         for at, document in enumerate(documents):
             engine("PUT", f"/{kb.name}-own/_doc/{at}?refresh={str(document is documents[-1]).lower()}", document)
 

@@ -1,7 +1,8 @@
 """Commands that keep a knowledge base in step with its files."""
 
+import os
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,6 +19,7 @@ from kbsearch.cli.options import (
     open_kb,
 )
 from kbsearch.cli.terminal import counted, note, progress, show, show_json, show_table
+from kbsearch.errors import InputError
 
 if TYPE_CHECKING:
     from kbsearch import IngestReport
@@ -31,7 +33,7 @@ _NAMES_SHOWN = 5
 @app.command()
 def ingest(
     name: Name,
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Folders and files.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Folders and files, or one site's address.")],
     source: Source = None,
     prune: Annotated[bool, typer.Option("--prune", help="Remove documents that are gone.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Prune even most or all of a source.")] = False,
@@ -39,15 +41,23 @@ def ingest(
     base_url: Annotated[str | None, typer.Option(help="Where the folder is published, for links.")] = None,
     include: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Read only these files.")] = None,
     exclude: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Leave out these files.")] = None,
+    metadata: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Add this to every page.")] = None,
+    generator: Annotated[str | None, typer.Option(metavar="NAME", help="Link as this site generator does.")] = None,
+    content_selector: Annotated[str | None, typer.Option(metavar="CSS", help="The content of HTML pages.")] = None,
+    exclude_selector: Annotated[str | None, typer.Option(metavar="CSS", help="What to leave out of them.")] = None,
+    header: Annotated[
+        list[str] | None, typer.Option(metavar="'NAME: VALUE'", help="A site's login. Default: $KBSEARCH_SITE_HEADER.")
+    ] = None,
     embedder: Embedder = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
 ) -> None:
-    """Index folders and files. Only what changed is written."""
-    from kbsearch.reading.paths import existing_paths
+    """Index folders and files, or a live site. Only what changed is written."""
+    from kbsearch.reading.paths import existing_paths, is_url
 
-    found = existing_paths(paths)
+    found = paths if len(paths) == 1 and is_url(paths[0]) else existing_paths(paths)
+    marks, headers = _marks_in(metadata), _headers_in(header or os.environ.get("KBSEARCH_SITE_HEADER", "").splitlines())
     kb = open_kb(name, url, local, embedder)
     with progress() as on_progress:
         report = kb.ingest(
@@ -59,6 +69,11 @@ def ingest(
             base_url=base_url,
             include=include,
             exclude=exclude,
+            metadata=marks,
+            generator=generator,
+            content_selector=content_selector,
+            exclude_selector=exclude_selector,
+            headers=headers,
             progress=on_progress,
         )
     for line in (*report.notes, *(f"Failed: {failure.doc_id}: {failure.reason}" for failure in report.failed)):
@@ -114,6 +129,22 @@ def remove(
     if ids and version is None and (missing := len(set(ids)) - removed):
         note(f"{counted(missing, 'id')} matched no document. `kbsearch browse` shows ids as stored.")
         sys.exit(1)
+
+
+def _marks_in(pairs: list[str] | None) -> dict[str, Any] | None:
+    """Values stay text, so 2.10 is not 2.1. A repeated key lists its values."""
+    values: dict[str, list[str]] = {}
+    for key, is_pair, value in (pair.partition("=") for pair in pairs or () if pair):
+        if not (key.strip() and is_pair):
+            raise InputError(f"Bad --metadata {key + is_pair + value!r}. Write KEY=VALUE, as in version=2.1.")
+        values.setdefault(key.strip(), []).append(value.strip())
+    return {key: own if len(own) > 1 else own[0] for key, own in values.items()} if pairs else None
+
+
+def _headers_in(lines: list[str]) -> dict[str, str]:
+    if not all(":" in line for line in lines):  # It is not repeated, since it may be a secret.
+        raise InputError("A header has no colon. Write it as 'Authorization: Bearer TOKEN'.")
+    return {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
 
 
 def _show_report(report: "IngestReport", *, dry_run: bool, pruned: bool) -> None:

@@ -1,17 +1,16 @@
 """An embedding service that speaks OpenAI's API."""
 
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
-from urllib.parse import unquote
 
 import urllib3
 from pydantic_core import from_json, to_json
 
 from kbsearch.errors import AccessError, EngineError, InputError, UnavailableError
 from kbsearch.processes import PerProcess
+from kbsearch.web import pause_asked_for, pool_for
 
 _TEXTS_A_REQUEST = 32
 _BUSY = (429, 500, 502, 503, 504)
@@ -31,7 +30,7 @@ class OpenAIEmbedder:
         self.model = model
         self._url = f"{url.rstrip('/')}/embeddings"
         self._headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
-        self._pool = PerProcess(partial(_pool_for, url))
+        self._pool = PerProcess(partial(pool_for, url))
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
         batches = (texts[start : start + _TEXTS_A_REQUEST] for start in range(0, len(texts), _TEXTS_A_REQUEST))
@@ -68,31 +67,8 @@ class OpenAIEmbedder:
             else:
                 if response.status not in _BUSY:
                     return response
-                asked_pause = _pause_asked_for(response.headers)
+                asked_pause = pause_asked_for(response.headers)
             if usual_pause is None or (asked_pause or 0) > _LONGEST_PAUSE_SECONDS:
                 break
             time.sleep(usual_pause if asked_pause is None else asked_pause)
         raise UnavailableError("The embedding service is busy, or its quota is used up. Try again later.")
-
-
-def _pause_asked_for(headers: Mapping[str, str]) -> float | None:
-    for name, seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            return max(0.0, float(headers[name]) * seconds)
-    with suppress(KeyError, urllib3.exceptions.InvalidHeader):
-        return urllib3.Retry().parse_retry_after(headers["retry-after"])  # It may be a date.
-    return None
-
-
-def _pool_for(url: str) -> urllib3.PoolManager:
-    """Goes through the proxy that the environment names, as other HTTP clients do."""
-    from urllib.request import getproxies, proxy_bypass
-
-    options: dict[str, Any] = {"retries": False, "timeout": 60, "maxsize": 32}
-    target = urllib3.util.parse_url(url)
-    address = getproxies().get(target.scheme or "")
-    if not address or proxy_bypass(target.netloc or ""):
-        return urllib3.PoolManager(**options)
-    proxy = urllib3.util.parse_url(address if "://" in address else f"http://{address}")
-    login = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth)) if proxy.auth else None
-    return urllib3.ProxyManager(proxy._replace(auth=None).url, proxy_headers=login, **options)

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 from kbsearch.errors import InputError
 from kbsearch.models.evaluation import Judged
 from kbsearch.reading import jsonl
-from kbsearch.reading.formats import ROWS, format_of
+from kbsearch.reading.formats.delimited import split_rows
 from kbsearch.reading.paths import existing_paths
-from kbsearch.reading.tables import split_rows
+from kbsearch.reading.registry import holds_rows
 from kbsearch.reading.text import decode, normalize
 
 # For each query, the grade of each expected document.
@@ -55,7 +55,7 @@ def _grade(row: _Row) -> Any:
 
 
 def _rows(path: Path) -> list[_Row]:
-    if format_of(path.name) == ROWS:
+    if holds_rows(path.name):
         return list(_json_rows(path))
     rows = [[cell.strip() for cell in row] for row in split_rows(normalize(decode(path.read_bytes())))]
     for at, row in enumerate(rows):

@@ -7,7 +7,7 @@ from typing import Protocol
 from kbsearch import catalog
 from kbsearch.catalog import Handle, Target
 from kbsearch.engine.replication import primary_of
-from kbsearch.engine.steps import Flow
+from kbsearch.engine.steps import Flow, Json
 from kbsearch.indexing import fence
 from kbsearch.indexing.diff import Diff
 from kbsearch.indexing.lock import Lock
@@ -29,6 +29,9 @@ class Destination(Protocol):
     def remember(self, source: str, origins: list[Origin], reading: ReadingOptions) -> Flow[None]:
         """Keep where and how the source is read, for later runs."""
 
+    def store(self, name: str, record: Json) -> Flow[None]:
+        """Keep a record that belongs to the source alone."""
+
     def open(self, source: str, report: IngestReport) -> Flow[Sync]:
         """A sync of the source, which adds to the report."""
 
@@ -45,6 +48,9 @@ class Live:
 
     def remember(self, source: str, origins: list[Origin], reading: ReadingOptions) -> Flow[None]:
         return remember(state_of(self.handle.name), source, origins, reading)
+
+    def store(self, name: str, record: Json) -> Flow[None]:
+        return state_of(self.handle.name).update(name, lambda stored: stored.update(record))
 
     def open(self, source: str, report: IngestReport) -> Flow[Sync]:
         # Looked up under the lock, since a rebuild may have ended, or died, while this run waited.
@@ -73,6 +79,9 @@ class Rehearsal:
         return flow
 
     def remember(self, source: str, origins: list[Origin], reading: ReadingOptions) -> Flow[None]:
+        yield from ()
+
+    def store(self, name: str, record: Json) -> Flow[None]:
         yield from ()
 
     def open(self, source: str, report: IngestReport) -> Flow[Sync]:

@@ -24,6 +24,8 @@ class Edit:
     version: Version | None = None
     revision: Revision | None = None
     records: Sequence[Json] = field(default=(), repr=False)
+    # What could not be read of a document that is written all the same.
+    missing: str | None = None
     failure: Unreadable | None = None
     # For a removal that the page itself asks for.
     left_out: LeftOut | None = None

@@ -13,8 +13,7 @@ from kbsearch.indexing.sources import ReadingOptions
 from kbsearch.models.content import Chunk, Document
 from kbsearch.progress import OnProgress
 from kbsearch.reading.entries import Item, LeftOut, Unreadable, entries_of, require_document
-from kbsearch.reading.files import FileReader
-from kbsearch.reading.paths import existing_paths
+from kbsearch.reading.paths import existing_paths, is_url
 
 Listing: TypeAlias = list[str | LeftOut | Unreadable]
 
@@ -44,6 +43,11 @@ class Content:
         first, rest = self._started
         return existing_paths(chain(first, rest)) if first and isinstance(first[0], str | os.PathLike) else []
 
+    @property
+    def site(self) -> str | None:
+        """The address, if the content is a live site."""
+        return self._given[0] if not self.is_lazy and len(self._given) == 1 and is_url(self._given[0]) else None
+
     def is_list_of_documents(self, *, at_most: int) -> bool:
         is_short = not self.is_lazy and 0 < len(self._given) <= at_most
         return is_short and all(isinstance(item, Document | Chunk) for item in self._given)
@@ -62,7 +66,7 @@ def read_files(listings: Mapping[Place, Listing], options: ReadingOptions, progr
     total = sum(isinstance(found, str) for listing in listings.values() for found in listing)
     done = 0
     for place, listing in listings.items():
-        reader = FileReader(place.root, options.base_url, options.selection)
+        reader = options.reader_of(place.root)
         listing.reverse()
         while listing:  # Emptied as it is read, since it can be most of the memory.
             if not isinstance(found := listing.pop(), str):

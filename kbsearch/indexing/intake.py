@@ -55,6 +55,9 @@ class Intake:
         if item.file is not None:
             self.unreadable_files.add(item.file)
 
+    def note(self, doc_id: str, text: str) -> None:
+        self._report.notes.append(_printable(f"{doc_id}: {text}"))
+
     def leave_out(self, item: LeftOut) -> None:
         self._report.skipped[item.reason] = self._report.skipped.get(item.reason, 0) + 1
         self._report.skipped_files[_printable(item.file)] = item.reason

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from kbsearch.errors import ConflictError
 from kbsearch.indexing.origins import Origin
-from kbsearch.reading.formats import ROWS, format_of
+from kbsearch.reading.registry import holds_rows
 from kbsearch.reading.walk import Selection, walk
 
 
@@ -70,15 +70,15 @@ def _locate(path: Path, source: str | None, known: list[Origin]) -> Place:
     is_folder = path.is_dir()
     own_root = path if is_folder else path.parent
     # Rows carry ids of their own, which may well clash with those of the file next to them.
-    holds_rows = not is_folder and format_of(path.name) == ROWS
-    name = source or (path.stem if holds_rows else own_root.name or "root")
+    is_rows = not is_folder and holds_rows(path.name)
+    name = source or (path.stem if is_rows else own_root.name or "root")
 
     def could_hold(origin: Origin, root: Path) -> bool:
         if origin.whole or root != own_root:
             return origin.whole
-        if holds_rows:
+        if is_rows:
             return origin.source == name or path.name in origin.sample
-        return origin.source == name or any(format_of(file) != ROWS for file in origin.sample)
+        return origin.source == name or not all(map(holds_rows, origin.sample))
 
     for is_same in (Origin.is_at, lambda origin, root: _is_known_again(origin, root, was_given=root == path)):
         for root in (own_root, *own_root.parents):

@@ -2,15 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from kbsearch.engine.steps import Flow, Json
 from kbsearch.errors import InputError
 from kbsearch.indexing.origins import Origin, repository_of, sample_of
 from kbsearch.indexing.places import Place
 from kbsearch.indexing.state import State
+from kbsearch.reading.files import FileReader
+from kbsearch.reading.formats.html_content import Selectors
+from kbsearch.reading.marking import Marker, marked
+from kbsearch.reading.sites.finding import check_generator, publisher_of
 from kbsearch.reading.walk import Selection
+from kbsearch.schema.metadata import to_plain
 from kbsearch.schema.values import as_list, as_text
 
 _RECORD = "origins"
@@ -24,17 +30,37 @@ class ReadingOptions:
     base_url: str | None = None
     include: Sequence[str] | None = None
     exclude: Sequence[str] | None = None
+    metadata: Mapping[str, Any] | None = None
+    generator: str | None = None
+    content_selector: str | None = None
+    exclude_selector: str | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.base_url, str | None):
-            raise InputError(f"base_url is a {type(self.base_url).__name__}. Give it as text.")
+        for name in ("base_url", "generator", "content_selector", "exclude_selector"):
+            if not isinstance(text := getattr(self, name), str | None):
+                raise InputError(f"{name} is a {type(text).__name__}. Give it as text.")
         for name in ("include", "exclude"):  # As they are stored, so that they compare equal.
             if (patterns := getattr(self, name)) is not None:
                 object.__setattr__(self, name, [pattern for pattern in map(as_text, as_list(patterns)) if pattern])
+        if self.metadata is not None:
+            if not isinstance(self.metadata, Mapping):
+                raise InputError("metadata must be a dict, such as {'version': '2.1'}.")
+            object.__setattr__(self, "metadata", dict(sorted(to_plain(self.metadata).items())))
+        object.__setattr__(self, "generator", self.generator and self.generator.lower())
+        check_generator(self.generator or "")
+        Selectors(self.content_selector or "", self.exclude_selector or "")
 
     @cached_property
     def selection(self) -> Selection:
         return Selection(self.include or (), self.exclude or ())
+
+    @property
+    def selectors(self) -> Selectors:
+        return Selectors(self.content_selector or "", self.exclude_selector or "")
+
+    def reader_of(self, root: Path) -> FileReader:
+        """It reads the config of the folder's generator."""
+        return FileReader(root, publisher_of(root, self.base_url, self.generator), self.selection, self.selectors)
 
     def given(self) -> Json:
         return {name: value for name, value in asdict(self).items() if value is not None}
@@ -58,6 +84,10 @@ class Sources:
     def options_for(self, source: str, given: ReadingOptions) -> ReadingOptions:
         stored = self._options.get(source, {})
         return replace(ReadingOptions(*(stored.get(name) for name in asdict(given))), **given.given())
+
+    def marker_for(self, source: str, given: ReadingOptions) -> Marker:
+        before, now = (self.options_for(source, options).metadata or {} for options in (ReadingOptions(), given))
+        return partial(marked, marks=dict(now), have_changed=now != before)
 
     def origins_after(self, source: str, listings: Mapping[Place, Sequence[str]], *, prune: bool) -> list[Origin]:
         """The source's origins once these places have been read, the newest last. It reads files."""

@@ -4,7 +4,7 @@ A changed document's new revision is written before the old one is deleted. So i
 wherever a run stops, the next one finds what is left to do.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeAlias
 
 from kbsearch.engine.replication import Primary
@@ -17,7 +17,7 @@ from kbsearch.indexing.intake import Batch, Intake
 from kbsearch.indexing.inventory import Revisions
 from kbsearch.indexing.sinks import Sink
 from kbsearch.models.reports import IngestReport
-from kbsearch.reading.entries import Item, Unreadable
+from kbsearch.reading.entries import Entry, Item, Unreadable
 
 # Makes a sink that hands its outcomes to the given function.
 SinkMaker: TypeAlias = Callable[[Callable[[Outcome], None]], Sink]
@@ -62,6 +62,11 @@ class Sync:
         if batch.error:
             raise batch.error
 
+    def unchanged_among(self, entries: Mapping[str, Entry]) -> Flow[set[str]]:
+        """The keys of those that the index has as they are."""
+        stored = (yield from inventory.revisions_by_document(self.primary, entries)) if self.primary and entries else {}
+        return {key for key, held in stored.items() if self._diff.is_unchanged(entries[key], held)}
+
     def _drop_unchanged(self, batch: Batch) -> Flow[dict[str, Revisions]]:
         """Returns what the index has of the batch."""
         if not (self.primary and batch.items):
@@ -91,6 +96,8 @@ class Sync:
     def _worth_sending(self, edits: Iterator[Edit]) -> Iterator[Edit]:
         for edit in edits:
             could_matter = edit.stored or self._heads_in or edit.version
+            if edit.missing:
+                self.intake.note(edit.doc_id, edit.missing)
             if edit.left_out:
                 self.intake.leave_out(edit.left_out)
             if edit.failure and not (could_matter and edit.failure.metadata_terms is not None):

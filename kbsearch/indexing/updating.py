@@ -15,7 +15,8 @@ from kbsearch.indexing.inventory import Revisions, whole
 from kbsearch.indexing.saving import until_settled
 from kbsearch.reading.chunker import require_room_for_metadata
 from kbsearch.schema import vectors
-from kbsearch.schema.metadata import to_plain
+from kbsearch.schema.forms import plain_form
+from kbsearch.schema.metadata import tags_in, to_plain
 from kbsearch.schema.names import check_source
 from kbsearch.schema.records import Revision, digest, doc_key, require_one_source, to_chunk, to_records
 from kbsearch.schema.versions import Version, version_of
@@ -73,6 +74,8 @@ def _current(target: Target, key: str) -> Flow[tuple[Head | None, Revisions, lis
 def _merged(old: list[Json], changes: Json, stored: Revisions, version: Version | None, head: Head | None) -> Edit:
     chunks = [to_chunk(record) for record in old]
     for chunk in chunks:
+        old_tags = {*map(plain_form, tags_in(chunk.metadata))} - {*chunk.headings}
+        chunk.search_terms = [term for term in chunk.search_terms if term not in old_tags]
         kept = {key: value for key, value in chunk.metadata.items() if key not in changes}
         chunk.metadata = kept | {key: value for key, value in changes.items() if value is not None}
     require_room_for_metadata(chunks)

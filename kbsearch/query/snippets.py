@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from kbsearch.query.prose import as_prose
 from kbsearch.query.terms import MAX_TOKEN, PART, Kind, Term
 from kbsearch.schema.languages import fold, stemmer_for
 
 SNIPPET_SIZE = 200
 _LEAD_IN = 40
 _MAX_SCANNED = 50_000
-_TABLE_RULE = re.compile(r"^\|(?: --- \|)+$", re.MULTILINE)
 # Bounded, since a word can start at each character of a long run.
 _REST_OF_WORD = re.compile(rf"[^\W_]{{0,{MAX_TOKEN}}}")
 _REST_OF_HUMP = re.compile(rf"[a-z]{{0,{MAX_TOKEN}}}")
@@ -57,10 +57,7 @@ class Highlighter:
 
     def snippet(self, text: str) -> tuple[str, list[tuple[int, int]]]:
         """One line of the text, and the start and end of each match in it."""
-        text = text[:_MAX_SCANNED]
-        if "| --- |" in text:
-            text = _TABLE_RULE.sub("", text)
-        text = " ".join(text.split())
+        text = as_prose(text[:_MAX_SCANNED])
         matches = self._matches(text)
         start, end = _window(text, matches)
         lead = "… " if start else ""

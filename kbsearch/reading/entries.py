@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pydantic_core import from_json, to_json
 
@@ -12,16 +12,25 @@ from kbsearch.errors import InputError, KbsearchError
 from kbsearch.models.content import Chunk, Document
 from kbsearch.models.settings import DEFAULT_CHUNK_SIZE, Settings
 from kbsearch.reading.chunker import chunk_page
-from kbsearch.reading.formats import read_markup
+from kbsearch.reading.formats import html, markdown, plain
 from kbsearch.reading.page import one_line
-from kbsearch.schema.metadata import terms_for, to_plain
+from kbsearch.reading.sites.anchors import Anchors
+from kbsearch.reading.text import normalize
+from kbsearch.schema.metadata import tags_in, terms_for, to_plain
 from kbsearch.schema.records import digest
 from kbsearch.schema.versions import Version, version_of
 
 _CHUNKS_IN_MEMORY = 16 * 2**20
+_READERS = {"markdown": markdown.read_given, "html": html.read_given, "text": plain.read_text}
 
 # What filters see of a document: the distinct sets of terms among its chunks. Empty if it cannot be told.
 MetadataTerms: TypeAlias = set[frozenset[str]]
+
+
+class Chunked(NamedTuple):
+    chunks: list[Chunk]
+    # What a reader can see but could not be read, for the report.
+    missing: str | None = None
 
 
 @dataclass(frozen=True)
@@ -30,7 +39,7 @@ class Entry:
     digest: str
     size: int
     # Given the chunk size, returns the chunks, or the reason why the page is to be left out.
-    chunks: Callable[[int], "list[Chunk] | LeftOut"]
+    chunks: Callable[[int], "Chunked | LeftOut"]
     # For when that fails: the metadata of its chunks as far as it can be read, or None if nothing at all can be.
     metadata: Callable[[], list[dict[str, Any]] | None]
     file: str | None = None
@@ -62,15 +71,17 @@ Item: TypeAlias = Entry | Unreadable | LeftOut
 def chunk_document(document: Document, *, size: int = DEFAULT_CHUNK_SIZE) -> list[Chunk]:
     """The chunks that `ingest` would index. They hold about `size` characters at most."""
     size = Settings().changed({"chunk_size": size}).chunk_size
-    return _chunks_of(document, size)
+    return _chunks_of(document, size).chunks
 
 
-def _chunks_of(document: Document, size: int) -> list[Chunk]:
-    page = read_markup(document.text, document.format)
+def _chunks_of(document: Document, size: int) -> Chunked:
+    page = _READERS[document.format](normalize(document.text))
+    page.blocks = Anchors().given_to(page.blocks) if page.is_slugged else page.blocks
     page.title = document.title or page.title
     # Never the front matter's: whoever wrote the text must not decide who may read it.
     page.metadata = to_plain(document.metadata)
-    return chunk_page(page, doc_id=document.id, url=document.url, size=size)
+    page.keywords += tags_in(page.metadata)
+    return Chunked(chunk_page(page, doc_id=document.id, url=document.url, size=size))
 
 
 def terms_of(metadata: Iterable[dict[str, Any]]) -> MetadataTerms:
@@ -132,8 +143,8 @@ def entries_of(content: Iterable[Document | Chunk]) -> Iterator[Item]:
             )
 
 
-def _ready_chunks(rows: list[bytes], size: int) -> list[Chunk]:
-    return [Chunk.model_validate_json(row) for row in rows]
+def _ready_chunks(rows: list[bytes], size: int) -> Chunked:
+    return Chunked([Chunk.model_validate_json(row) for row in rows])
 
 
 def _metadata_in(rows: list[bytes]) -> list[dict[str, Any]]:

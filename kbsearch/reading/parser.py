@@ -11,6 +11,7 @@ from kbsearch.schema.records import Revision, digest, doc_key, to_records
 class Parsed(NamedTuple):
     revision: Revision
     records: list[dict[str, Any]]
+    missing: str | None
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,11 @@ class Parser:
 
     def parse(self, entry: Entry) -> Parsed | LeftOut | Unreadable:
         try:
-            chunks = entry.chunks(self.chunk_size)
-            if isinstance(chunks, LeftOut):
-                return chunks
+            if isinstance(read := entry.chunks(self.chunk_size), LeftOut):
+                return read
+            chunks, missing = read
             revision = Revision(doc_key(self.source, entry.id), self.fingerprint(entry), len(chunks))
-            return Parsed(revision, to_records(chunks, revision, source=self.source, file=entry.file))
+            return Parsed(revision, to_records(chunks, revision, source=self.source, file=entry.file), missing)
         except Exception as error:  # Parsers raise all sorts, and one bad file must not stop the others.
             metadata = entry.metadata()
             return Unreadable(entry.id, reason_for(error), entry.file, None if metadata is None else terms_of(metadata))

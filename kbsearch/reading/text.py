@@ -1,12 +1,10 @@
-"""Bytes to text, and plain text to blocks."""
+"""Bytes to text."""
 
-import re
 import unicodedata
 
 from bs4 import UnicodeDammit
 
 from kbsearch.errors import InputError
-from kbsearch.reading.page import Page, Prose
 
 
 def decode(data: bytes) -> str:
@@ -29,6 +27,5 @@ def normalize(text: str) -> str:
     return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
 
 
-def read_text(text: str) -> Page:
-    paragraphs = re.split(r"\n\s*\n", text)
-    return Page([Prose(paragraph.strip()) for paragraph in paragraphs if paragraph.strip()])
+def text_in(data: bytes) -> str:
+    return normalize(decode(data))

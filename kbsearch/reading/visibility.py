@@ -45,9 +45,9 @@ def hidden_as(front_matter: Mapping[str, Any]) -> str | None:
             return _HIDDEN_IF_FALSE[key]
         if (key in ("robots", "metarobots") and forbids_indexing(text)) or (key == "head" and _has_robots_tag(value)):
             return NOINDEX
-        if key in _HIDDEN_UNTIL and _is_past(text) is False:
+        if key in _HIDDEN_UNTIL and is_past(text) is False:
             return "not published yet"
-        if key in _HIDDEN_FROM and _is_past(text):
+        if key in _HIDDEN_FROM and is_past(text):
             return "expired"
     return None
 
@@ -77,7 +77,7 @@ def _has_robots_tag(head: Any) -> bool:
     return any("'robots'" in tag.lower() and "noindex" in tag.lower() for tag in tags)
 
 
-def _is_past(text: str) -> bool | None:
+def is_past(text: str) -> bool | None:
     """None if it is no date. Jekyll puts a space before the time zone."""
     moment = moment_in(re.sub(r" (?=[-+]\d)", "", text.upper())) or moment_in(text[:10])
     return None if moment is None else moment <= datetime.now(timezone.utc)

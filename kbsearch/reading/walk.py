@@ -9,8 +9,8 @@ from pathspec import GitIgnoreSpec
 
 from kbsearch.errors import InputError
 from kbsearch.reading.entries import LeftOut, Unreadable, reason_for
-from kbsearch.reading.formats import format_of
 from kbsearch.reading.gitignore import Ignores
+from kbsearch.reading.registry import is_supported
 
 MAX_DEPTH = 100
 
@@ -37,8 +37,11 @@ class Selection:
         """Whether an include pattern asks for this by name. `*.md` alone lets in no hidden file or draft."""
         return any(fnmatchcase(name, part) for part in self._named)
 
+    def excludes(self, path: str) -> bool:
+        return bool(self._exclude and self._exclude.match_file(path))
+
     def rejects(self, path: str, *, is_folder: bool) -> bool:
-        if self._exclude and self._exclude.match_file(f"{path}/" if is_folder else path):
+        if self.excludes(f"{path}/" if is_folder else path):
             return True
         return bool(self._include and not is_folder and not self._include.match_file(path))
 
@@ -76,7 +79,7 @@ def _walk_folder(root: Path, under: str, selection: Selection) -> Iterator[str |
             elif not selection.names(child.name) and (reason := _unwanted(child, is_folder, root, ignores, extras)):
                 yield LeftOut(path, reason)
             elif not is_folder:
-                yield path if format_of(child.name) else LeftOut(path, "unsupported type")
+                yield path if is_supported(child.name) else LeftOut(path, "unsupported type")
             elif (real := (folder / child.name).resolve()) not in visited:
                 visited.add(real)
                 folders.append((folder / child.name, f"{path}/", ignores.inside(child.name)))

@@ -95,6 +95,12 @@ def key_prefixes(key: str) -> list[str]:
     return [_quoted(key), _quoted(f"{key}.").removesuffix('"')]
 
 
+def tags_in(metadata: Mapping[str, Any]) -> list[str]:
+    """The words under `tags` and `keywords`, which are searched as well as filtered on."""
+    listed = [value for key, value in metadata.items() if str(key).lower() in ("keywords", "tags")]
+    return [tag for tags in listed for tag in (tags if isinstance(tags, list) else [tags]) if isinstance(tag, str)]
+
+
 def first_value(metadata: Mapping[str, Any], key: str) -> Any:
     return next((value for name, value in _flatten(metadata) if name == key), None)
 

@@ -70,8 +70,8 @@ def to_records(chunks: Sequence[Chunk], revision: Revision, *, source: str, file
     previous = None
     for position, chunk in enumerate(chunks):
         if chunk.metadata != previous:  # A document's chunks mostly share it.
-            previous, terms = chunk.metadata, metadata.terms_for(chunk.metadata)
-        search_terms = dict.fromkeys((chunk.title, *chunk.search_terms, chunk.section_heading, *chunk.defines))
+            previous, terms, tags = chunk.metadata, metadata.terms_for(chunk.metadata), metadata.tags_in(chunk.metadata)
+        search_terms = dict.fromkeys((chunk.title, *chunk.search_terms, chunk.section_heading, *chunk.defines, *tags))
         records.append(
             {
                 **vars(chunk),

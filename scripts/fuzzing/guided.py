@@ -7,8 +7,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["kbsearch"]):
-    import kbsearch.reading.markdown
-    import kbsearch.reading.rst  # noqa: F401
+    import kbsearch.reading.formats.markdown
+    import kbsearch.reading.formats.rst  # noqa: F401
     from fuzzing.targets import TARGETS
 
 CAPS = ["-timeout=5", "-rss_limit_mb=1024", "-max_len=2048"]

@@ -14,8 +14,10 @@ from kbsearch.query.snippets import Highlighter
 from kbsearch.query.terms import Kind, split_terms
 from kbsearch.query.vocabulary import Vocabulary
 from kbsearch.reading.chunker import chunk_page
-from kbsearch.reading.formats import read_markup
-from kbsearch.reading.front_matter import salvage_front_matter
+from kbsearch.reading.formats.front_matter import salvage_front_matter
+from kbsearch.reading.registry import reader_for
+from kbsearch.reading.sites.anchors import Anchors
+from kbsearch.reading.text import normalize
 from kbsearch.schema.metadata import terms_for, to_plain
 
 _VOCABULARIES = [
@@ -52,12 +54,15 @@ def check_filters(text: str) -> None:
 def check_front_matter(text: str) -> None:
     for page in (f"---\na: 1\n{text}\n---\nx", f"+++\n{text}\n+++\nx", f'{{"a": {text}}}\nx'):
         salvage_front_matter(page)
-        check_page("markdown_file", page)
+        check_page("md", page)
 
 
 def check_page(format: str, text: str) -> None:
     with suppress(InputError):
-        page = read_markup(text, format)
+        reader = reader_for(f"page.{format}")
+        assert reader
+        page = reader.parse(normalize(text))
+        page.blocks = Anchors().given_to(page.blocks)
         page.metadata = to_plain(page.metadata)
         terms_for(page.metadata)
         for chunk in chunk_page(page, doc_id="page", url="page", size=200):
@@ -70,12 +75,12 @@ def _pieces(words: str) -> list[str]:
 
 _TYPED = _pieces(
     """s es 's n't - -- _ . / : @ , " « ’ + ++ # v1.2 aA A İ ß \u0301 路 ー カ の 한 tos
-    ->> := $ 를 1,000 \u00ad ( ) | ---"""
+    ->> := $ 를 1,000 \u00ad ( ) | --- ``` ![ ]"""
 )
 _MARKDOWN = _pieces(
     """# ` `` ``` ~~~ > - * _ | [ ] ( ) ! < </ > /> { } {# {: {:toc} {% %} {{ }} {{< >}} {%comment%} {%endcomment%} %%
     {%highlight _url site. ::: !!! ??? === " ' markdown=" title=" <div <div> <p> <!-- --> </summary> [TOC] [^ \\ &
-    data-search-exclude <b> <x>"""
+    data-search-exclude <b> <x> [[ ]] ![[ [! {%raw%} {%endraw%} <code> <table> <a> 1."""
 )
 _MDX = [*_MARKDOWN, *"<A <A> <A/> </A> import from export const {/* */} ='".split(), "<A ", "import ", " from "]
 
@@ -92,24 +97,29 @@ TARGETS = {
             !!set !!omap !!binary !!int !!timestamp 2999-01-01 T00:00:00 1e999 nan [a] [[a]] --- true"""
         ),
     ),
-    "markdown": Target(partial(check_page, "markdown_file"), _MARKDOWN),
+    "markdown": Target(partial(check_page, "md"), _MARKDOWN),
     "mdx": Target(partial(check_page, "mdx"), _MDX),
     "html": Target(
         partial(check_page, "html"),
         [
             *_pieces("""< > </ <!-- <p> <a> <b> <li> <dd> <td> <tr> <table> <div> </div> <div/> <h2> </h2> <pre> <br>
             <main> <article> <nav> <svg> <option> <frameset> <section> <span> </p> <template>
-            <dl> </dl> <dt> <code> a.b -x"""),
+            <dl> </dl> <dt> <ol> <sup> <th> <code> a.b -x"""),
             *(
                 "<p data-pagefind-ignore>",
                 "<h2 data-search-exclude>",
                 "<b id=",
+                "<td colspan=9>",
+                "<td rowspan=0>",
+                "<img alt=a>",
+                "<html xmlns=a>",
                 "<dt id=a.b>",
                 "<h2 id=a.b>",
                 "<body data-search-exclude>",
             ),
         ],
     ),
+    "csv": Target(partial(check_page, "csv"), [*_pieces(', ; | " "" sep='), "\t"]),
     "rst": Target(
         partial(check_page, "rst"),
         [

@@ -1,0 +1,59 @@
+"""Edit a tree so that its bare text reads as the page looks: with line ends, gaps, powers and pictures' alt text."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from kbsearch.reading.formats.html_content import remove
+from kbsearch.reading.page import one_line
+
+_NEVER_TEXT = (
+    "script, style, template, noscript, iframe, svg, .katex-html, annotation, "
+    ".headerlink, .hash-link, .header-anchor, .linenos, .viewcode-link, .sr-only, .footnote-definition-label"
+)
+_ENDS_A_LINE = "br, pre div, :is(td, th) :is(p, li, div, dt, dd, pre, td, th, h4, h5, h6), :is(h1, h2, h3, h4) div"
+# Style sheets turn these into badges, tabs and columns, where <b> or <em> may well stand inside a word.
+_BOXES = "a, button, code, data, kbd, label, option, small, span, time"
+_BADGE = re.compile(r"badge|label|tag|pill|chip|type|status", re.IGNORECASE)
+_FILE_NAME = re.compile(r"\S+\.(?:png|jpe?g|gif|svg|webp)|image|img|alt(?: text)?", re.IGNORECASE)
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
+
+
+def spell_out(root: LexborNode) -> None:
+    remove(root, _NEVER_TEXT)
+    for element in root.css(_ENDS_A_LINE):
+        element.insert_after("\n")
+    if images := root.css("img[alt]:not([alt=''])"):
+        _describe(root, images)
+    # The first selector is for speed: most boxes are the words of highlighted code, and most others have spaces.
+    for box in root.css(f":is({_BOXES}):not(pre > *, pre > * > *, code > *, [style]:not([class]), [lang])"):
+        if _stands_apart(box):
+            box.insert_before(" ")
+    for raised in root.css("sup"):
+        if (before := raised.prev) and before.text()[-1:].isalnum():
+            is_power = not raised.css_first("a") and re.match(r"[-−+]?\d|\w$", raised.text())
+            raised.insert_before("^" if is_power else " " * bool(raised.css_first("a")))
+
+
+def _describe(root: LexborNode, images: list[LexborNode]) -> None:
+    # Beside a heading's own words, a picture is a logo or a badge.
+    decorations = {i.mem_id for heading in root.css(_HEADINGS) if heading.text().strip() for i in heading.css("img")}
+    in_headings = {image.mem_id for image in root.css(f":is({_HEADINGS}) img")}
+    for image in images:
+        alt = one_line(image.attributes["alt"] or "").strip("[] ")
+        if alt and image.mem_id not in decorations and not _FILE_NAME.fullmatch(alt):
+            image.insert_after(f" {alt} " if image.mem_id in in_headings else f" ![{alt}] ")
+
+
+def _stands_apart(box: LexborNode) -> bool:
+    """Whether it would run into the word before it, though a reader sees two."""
+    if (before := box.prev) is None:
+        return False
+    if before.is_text_node:
+        if not (last := (before.text_content or "")[-1:]).isalnum() or not (kind := box.attributes.get("class")):
+            return False
+        first = box.text()[:1]
+        return first.isalnum() and bool(_BADGE.search(kind) or (last.islower() and first.isupper()))
+    text = before.text()
+    is_drop_cap = len(text) == 1 and box.text()[:1].islower()
+    return text[-1:].isalnum() and box.text()[:1].isalnum() and not is_drop_cap

@@ -1,0 +1,1 @@
+"""Small projects for each site generator, and how to build them."""
