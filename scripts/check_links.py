@@ -1,6 +1,7 @@
 """Build a project with each real site generator, and check kbsearch's links against it. Run it with .venv's Python."""
 
 import argparse
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -45,8 +46,12 @@ def check(name: str, folder: Path, more_pages: Path | None) -> tuple[int, list[s
         (path := folder / file).parent.mkdir(parents=True, exist_ok=True)
         is_page = path.suffix in (".md", ".mdx", ".rst")
         path.write_text(f"{text}\n\n{_mark_of(path)}\n" if is_page else text, "utf-8")
-    expected = dict(_links_in(folder / project.content, SITE))
-    site = build(name.partition("-")[0], folder)
+    with tempfile.TemporaryDirectory() as scratch:  # Or the built pages would be read too.
+        site = Path(shutil.move(build(name.partition("-")[0], folder), scratch))
+        return _compared(dict(_links_in(folder / project.content, SITE)), site, folder)
+
+
+def _compared(expected: dict[Path, set[str]], site: Path, folder: Path) -> tuple[int, list[str]]:
     published = "".join(path.read_text("utf-8") for path in site.rglob("*.html"))
     faults = [
         f"{path.relative_to(folder)} is left out"

@@ -65,7 +65,9 @@ def _losses(folder: Path) -> Iterator[Loss]:
                 continue
             if read.missing:
                 print(f"  Reported, {file}: {read.missing}")
-            ours = _words(" ".join(text for record in read.records for text in (record["text"], *record["search_terms"])))
+            ours = _words(
+                " ".join(text for record in read.records for text in (record["text"], *record["search_terms"]))
+            )
             theirs = _words(_text_of(folder / file))
             lost = [word for word in theirs if word not in ours]
             yield Loss(len(lost) / (len(theirs) or 1), file, len(theirs), lost)

@@ -7,12 +7,12 @@ from pathlib import Path
 import docx
 
 from kbsearch import Document, chunk_document
+from kbsearch.indexing.sources import ReadingOptions
 from kbsearch.reading.chunker import CHUNKER_VERSION
-from kbsearch.reading.files import FileReader
-from kbsearch.reading.registry import format_of, suffixes
-from kbsearch.reading.walk import Selection
+from kbsearch.reading.registry import reader_for, suffixes
 from kbsearch.schema.records import digest
-from tests.test_files import pdf, workbook
+from tests.office_files import deck, pdf
+from tests.test_files import workbook
 
 SAMPLES = Path(__file__).parent / "samples"
 DIGESTS = json.loads((Path(__file__).parent / "formats/chunks.json").read_text())
@@ -33,12 +33,15 @@ def test_chunks_do_not_change_without_the_version(write):
     files = {path.name: path.read_bytes() for path in SAMPLES.iterdir()}
     files |= {
         "a.docx": word_file(),
+        "a.pptx": deck(),
         "a.pdf": pdf("One", "Two"),
         "a.xlsx": workbook(["Title"], ["A", "B"], [0.15, True]),
     }
-    assert set(map(format_of, files)) == set(map(format_of, suffixes().split()))
-    reader = FileReader(write(files), "https://example.com/docs", Selection())
-    chunks = {name: [chunk for entry in reader.items(name) for chunk in entry.chunks(200)] for name in sorted(files)}
+    assert set(map(reader_for, files)) == set(map(reader_for, suffixes()))
+    reader = ReadingOptions("https://example.com/docs").reader_of(write(files))
+    chunks = {
+        name: [chunk for entry in reader.items(name) for chunk in entry.chunks(200).chunks] for name in sorted(files)
+    }
     for format, name in (("markdown", "page.md"), ("html", "page.html")):
         chunks[f"Document of {name}"] = chunk_document(Document(id="a", text=files[name].decode(), format=format))
     found = {name: digest(*(chunk.model_dump_json() for chunk in own), size=6) for name, own in chunks.items()}

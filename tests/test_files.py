@@ -11,6 +11,7 @@ import pytest
 from kbsearch import InputError
 from kbsearch.reading import files
 from kbsearch.reading.formats import office
+from tests.office_files import pdf
 
 FRENCH = "Le café était déjà très fréquenté, où l'été dernier à Noël"
 SAMPLES = {
@@ -90,18 +91,6 @@ def test_docx(kb, write):
     assert content(kb, "a.docx", None) == [
         ("Handbook", "Leave", "Ask first.\n\n| Kind | Days |\n| --- | --- |\n| Annual | 25 |")
     ]
-
-
-def pdf(*pages):
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
-    for at, text in enumerate(pages):
-        stream = f"BT /F 12 Tf 20 100 Td ({text}) Tj ET"
-        objects.append(f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Resources{font}/Contents {4 + 2 * at} 0 R>>")
-        objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
-    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode()
 
 
 def test_pdf(kb, write):

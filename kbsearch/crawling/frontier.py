@@ -18,6 +18,7 @@ MAX_DEPTH = 100
 MAX_BYTES = 20 * 2**30
 MAX_SECONDS = 4 * 3600
 MAX_FAILURES_IN_A_ROW = 20
+_FORBIDDEN = "forbidden by robots.txt"
 _NOT_A_PAGE = re.compile(
     r"(?:^|/)(?:_sources/|_static/|_modules/|cdn-cgi/|(?:genindex[\w-]*|py-modindex|search|404)\.html)"
 )
@@ -47,6 +48,8 @@ class Frontier:
         self._met.add(page_id)
         if reason := self._unwanted(page_id, url):
             self.passed_over.append(LeftOut(page_id, reason))
+            if reason == _FORBIDDEN:  # robots.txt may change while the page that links here does not.
+                self.pages[page_id] = Known(url, depth, is_gone=True)
         elif len(self.pages) < 2 * MAX_PAGES:  # Past that, the crawl cannot finish anyway.
             known = self.pages[page_id] = self._before.get(page_id) or Known(url, depth)
             known.url, known.depth = url, min(known.depth, depth)
@@ -91,4 +94,4 @@ class Frontier:
         # A page's own name may end like a file's, as `next.js` does. Only these kinds are never worth a look.
         if not reader_for(name) and re.match(r"image/|video/|audio/|font/|application/(?:zip|x-tar|octet)", kind):
             return "unsupported type"
-        return None if self._allows(url) else "forbidden by robots.txt"
+        return None if self._allows(url) else _FORBIDDEN

@@ -24,7 +24,7 @@ _INLINE = frozenset(
     span strike strong sub sup time tt u var wbr""".split()
 )
 _BLOCKS = "p, div, pre, table, ul, ol, dl, h1, h2, h3, h4, h5, h6"
-# A table that holds headings, DocBook's definitions, or a listing beside its line numbers, is only layout.
+# Headings, DocBook's definitions, and a listing beside its line numbers.
 _LAYOUT = f"h1, h2, h3, td.code, {_DOCBOOK_FUNCTION}"
 # A heading in one of these heads the box alone, and not the text after it.
 _NOTE_BOXES = frozenset("note tip warning caution important admonition alert callout".split())
@@ -116,7 +116,7 @@ class _Walk:
             if text := one_line(node.text()).strip("\u200b¶ "):
                 anchor = anchor_of(node)
                 self.blocks.append(Heading(_HEADING_LEVELS[tag], text, anchor, names_of_heading(node, text, anchor)))
-        elif tag == "table" and not node.css_first(_LAYOUT) and not (parent.is_in_a_note and _frames_a_note(node)):
+        elif tag == "table" and not _is_layout(node, parent):
             self.blocks += read_table(node, has_header=self._tables_have_headers)
         else:
             return False
@@ -153,9 +153,13 @@ def _holds_no_blocks(node: LexborNode) -> bool:
     return child is None or (child.is_text_node and child.next is None) or not node.css_first(_BLOCKS)
 
 
-def _frames_a_note(table: LexborNode) -> bool:
-    """DocBook sets a note's icon, label and text in a table."""
-    return table.css_first("td[rowspan] > img") is not None
+def _is_layout(table: LexborNode, parent: _Open) -> bool:
+    """DocBook sets a note's icon and text in a table, and authors use one of a single cell as a frame."""
+    cells = (cell for part in table.iter() for row in part.iter() for cell in row.iter())
+    is_a_frame = (only := next(cells, None)) and only.tag == "td" and not next(cells, None)
+    return bool(
+        table.css_first(_LAYOUT) or (parent.is_in_a_note and table.css_first("td[rowspan] > img")) or is_a_frame
+    )
 
 
 def _number_in(node: LexborNode, attribute: str, default: int) -> int:

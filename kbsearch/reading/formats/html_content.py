@@ -9,7 +9,7 @@ from kbsearch.errors import InputError
 _FURNITURE = (
     "nav, footer, select, [role=navigation], [role=search], [role=contentinfo], [role=banner], "
     # A button that opens something is labelled with that thing's name. Others say "Copy".
-    "button:not([aria-expanded], [aria-controls], [role=tab], :is(h1, h2, h3, h4, h5, h6, dt, th, summary) *), "
+    "button:not([aria-expanded], [aria-controls], [role=tab], h1 *, h2 *, h3 *, h4 *, h5 *, dt *, th *, summary *), "
     ".toctree-wrapper, .md-source-file, .md-content__button, .theme-doc-toc-mobile, .theme-doc-version-badge, "
     ".navheader, .navfooter, div.toc, div[class^=list-of-]"
 )

@@ -11,7 +11,9 @@ _NEVER_TEXT = (
     "script, style, template, noscript, iframe, svg, .katex-html, annotation, "
     ".headerlink, .hash-link, .header-anchor, .linenos, .viewcode-link, .sr-only, .footnote-definition-label"
 )
-_ENDS_A_LINE = "br, pre div, :is(td, th) :is(p, li, div, dt, dd, pre, td, th, h4, h5, h6), :is(h1, h2, h3, h4) div"
+_BLOCKS_IN_A_CELL = ":is(p, li, div, dt, dd, pre, td, th, h4, h5, h6)"
+# Lexbor matches nothing if :is() stands on the left of a combinator.
+_ENDS_A_LINE = f"br, pre div, td {_BLOCKS_IN_A_CELL}, th {_BLOCKS_IN_A_CELL}, h1 div, h2 div, h3 div"
 # Style sheets turn these into badges, tabs and columns, where <b> or <em> may well stand inside a word.
 _BOXES = "a, button, code, data, kbd, label, option, small, span, time"
 _BADGE = re.compile(r"badge|label|tag|pill|chip|type|status", re.IGNORECASE)
@@ -25,7 +27,9 @@ def spell_out(root: LexborNode) -> None:
         element.insert_after("\n")
     if images := root.css("img[alt]:not([alt=''])"):
         _describe(root, images)
-    # The first selector is for speed: most boxes are the words of highlighted code, and most others have spaces.
+    for box in root.css("input[type=checkbox]:not([id])"):  # One with an id belongs to a tab or a menu.
+        box.insert_after("[x] " if "checked" in box.attributes else "[ ] ")
+    # Highlighters cut code into spans, and Word cuts text into spans with a style or a language.
     for box in root.css(f":is({_BOXES}):not(pre > *, pre > * > *, code > *, [style]:not([class]), [lang])"):
         if _stands_apart(box):
             box.insert_before(" ")
@@ -37,12 +41,11 @@ def spell_out(root: LexborNode) -> None:
 
 def _describe(root: LexborNode, images: list[LexborNode]) -> None:
     # Beside a heading's own words, a picture is a logo or a badge.
-    decorations = {i.mem_id for heading in root.css(_HEADINGS) if heading.text().strip() for i in heading.css("img")}
-    in_headings = {image.mem_id for image in root.css(f":is({_HEADINGS}) img")}
+    has_words = {i.mem_id: bool(heading.text().strip()) for heading in root.css(_HEADINGS) for i in heading.css("img")}
     for image in images:
         alt = one_line(image.attributes["alt"] or "").strip("[] ")
-        if alt and image.mem_id not in decorations and not _FILE_NAME.fullmatch(alt):
-            image.insert_after(f" {alt} " if image.mem_id in in_headings else f" ![{alt}] ")
+        if alt and not has_words.get(image.mem_id) and not _FILE_NAME.fullmatch(alt):
+            image.insert_after(f" {alt} " if image.mem_id in has_words else f" ![{alt}] ")
 
 
 def _stands_apart(box: LexborNode) -> bool:

@@ -29,7 +29,7 @@ def read_table(table: LexborNode, *, has_header: bool = False) -> list[Block]:
                 is_next = header_rows == len(rows)
                 header_rows += is_next and (part.tag == "thead" or _is_header(own, row, rows))
                 rows.append(row)
-    if has_header or header_rows:
+    if has_header or any(not is_banner(row, len(row)) for row in rows[:header_rows]):
         header_rows = max(header_rows, header_depth(rows) if has_spans or not header_rows else 0)
     found = to_table(rows, header_rows if header_rows < len(rows) or len(rows) < 3 else 1)
     return [*captions, found] if found != Table([], []) else captions

@@ -9,6 +9,7 @@ import pyromark
 from kbsearch.reading.formats.front_matter import split_front_matter, split_json_front_matter
 from kbsearch.reading.formats.html import read_fragment
 from kbsearch.reading.formats.markdown_dialects import Dialect, to_commonmark
+from kbsearch.reading.formats.markdown_tables import with_whole_rows
 from kbsearch.reading.page import Block, Heading, Page, Prose, one_line
 from kbsearch.reading.visibility import hidden_as
 from kbsearch.schema.metadata import tags_in
@@ -48,7 +49,7 @@ def read_mdx(text: str) -> Page:
 
 
 def _read(fields: dict[str, Any], body: str, dialect: Dialect) -> Page:
-    markup = _PARSER.html(body := to_commonmark(body, dialect))
+    markup = _PARSER.html(body := with_whole_rows(to_commonmark(body, dialect)))
     if "<!--" in body or _MAYBE_TEXT.search(body) or "<table>" in body or "<code>" in body:
         markup = _keep_placeholders(markup)
     page = read_fragment(markup)

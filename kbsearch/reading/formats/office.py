@@ -2,6 +2,7 @@
 
 import io
 import posixpath
+import re
 import zipfile
 from collections.abc import Iterator
 from xml.etree import ElementTree
@@ -74,11 +75,16 @@ def text_of(paragraph: Element) -> str:
 def _series(series: Element) -> str:
     def points(*kinds: str) -> dict[str | None, str]:
         found = (point for kind in kinds for point in series.iterfind(f"{{*}}{kind}//{{*}}pt"))
-        return {point.get("idx"): one_line("".join(point.itertext())) for point in found}
+        return {point.get("idx"): _rounded(one_line("".join(point.itertext()))) for point in found}
 
     name, categories = " ".join(v.text or "" for v in series.iterfind("{*}tx//{*}v")), points("cat", "xVal")
     values = ", ".join(f"{categories.get(at, '')} {value}".strip() for at, value in points("val", "yVal").items())
     return f"{name}: {values}" if name and values else name or values
+
+
+def _rounded(value: str) -> str:
+    """A chart stores 4.4 as 4.4000000000000004."""
+    return f"{float(value):.15g}" if re.fullmatch(r"-?\d+\.\d{13,}(?:E-?\d+)?", value) else value
 
 
 _AS_TEXT = {"br": " ", "tab": " ", "ptab": " ", "noBreakHyphen": "-"}

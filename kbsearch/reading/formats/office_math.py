@@ -11,7 +11,7 @@ _LAYOUTS = {
     "limLow": (("", "e"), ("_", "lim")),
     "limUpp": (("", "e"), ("^", "lim")),
 }
-_SEPARATORS = {"m": "; ", "eqArr": "; ", "mr": ", ", "func": " "}
+_SEPARATORS = {"m": "; ", "eqArr": "; ", "mr": ", "}
 
 
 def linear_math(element: Element) -> str:
@@ -31,6 +31,8 @@ def linear_math(element: Element) -> str:
         return element.text or ""
     if name in _LAYOUTS:
         return marked(*_LAYOUTS[name])
+    if name == "func":
+        return f" {part('fName')} {part('e')}"
     if name == "rad":
         return f"({part('e')})^(1/{degree})" if (degree := part("deg")) else f"sqrt({part('e')})"
     if name == "nary":

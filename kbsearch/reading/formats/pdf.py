@@ -24,6 +24,8 @@ _NO_TITLE = re.compile(
     r"unknown|unspecified|print)\W*)+\d*",
     re.IGNORECASE,
 )
+# Of a page's height, at its top and at its foot.
+_MARGIN = 0.08
 _PAGES_NAMED = 10
 _DEEPEST_HEADING = 6
 
@@ -85,7 +87,8 @@ def _lines(sheet: Any) -> Iterator[Line]:
             first = FPDFText_GetCharIndexFromTextIndex(text_page, units)
             x, low, _, high = text_page.get_charbox(max(first, 0), loose=True)
             if x <= right and bottom <= high and low <= top:  # What is cropped away is not shown.
-                yield Line(normalize(line[0].translate(_HYPHEN_MARKS)).rstrip(), low, high - low)
+                is_in_margin = min(low - bottom, top - high) < _MARGIN * (top - bottom)
+                yield Line(normalize(line[0].translate(_HYPHEN_MARKS)).rstrip(), low, high - low, is_in_margin)
 
 
 def _blocks(lines: list[Line], bookmarks: list[_Bookmark], anchor: str, hyphens: Hyphens) -> Iterator[Block]:

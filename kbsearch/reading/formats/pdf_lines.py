@@ -11,6 +11,7 @@ _LINES_AT_AN_EDGE = 2
 _PAGES_OF_A_RUNNING_LINE = 3
 _LONGEST_RUNNING_LINE = 200
 _ONLY_A_NUMBER = re.compile(r"\W*(?:page\W*)?\d+(?:\W+(?:of\W+)?\d+)?\W*", re.IGNORECASE)
+_NUMBER_AT_AN_END = re.compile(r"^(?:\d+|[ivxl]+) | (?:\d+|[ivxl]+)$")
 # A soft hyphen stands for a hyphen at the end of a line.
 _BROKEN = re.compile(r"(?<!\w)(\w+)(?:\xad\n?|-\n)(\w+)")
 
@@ -20,6 +21,7 @@ class Line(NamedTuple):
     # Of its first letter, from the foot of the page.
     y: float
     height: float
+    is_in_margin: bool
 
 
 def without_running_lines(sheets: list[list[Line]]) -> Iterator[list[Line]]:
@@ -52,7 +54,10 @@ def _marks(line: Line, page: int) -> set[tuple[object, ...]]:
     numbers = re.finditer(r"(?<![\w.-])\d{1,5}(?![\w-]|\.\d)", text)
     # Body text has numbers in step with its pages too, as in "Step 3 is ...". A page's number stands at an end.
     counted = (n for n in numbers if _is_page_number(text[: n.start()], text[n.end() :]))
-    return {(y, text), *((y, text[: n.start()], text[n.end() :], int(n[0]) - page) for n in counted)}
+    marks: set[tuple[object, ...]] = {(y, text[: n.start()], text[n.end() :], int(n[0]) - page) for n in counted}
+    # Beside a title, the number may be Roman, or start again in each chapter.
+    title = _NUMBER_AT_AN_END.sub("", text)
+    return marks | {(y, title if " " in title and line.is_in_margin else text)}
 
 
 def _is_page_number(before: str, after: str) -> bool:

@@ -4,7 +4,7 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -13,6 +13,7 @@ from kbsearch.reading.grid import Cell, Grid
 _LAST_COLUMN = 16_384
 _UNCALCULATED = re.compile(rb'<c(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _TITLE_ROWS = 3
+_MOST_TABLES_ABREAST = 20
 
 
 class Row(NamedTuple):
@@ -82,12 +83,26 @@ def split_tables(rows: Iterable[tuple[Row, list[Cell]]]) -> Iterator[list[list[C
         if is_filled:
             block = [*group]
             if last and len(used) > 1 and _opens_a_table(block, last, used):
-                yield table
+                yield from _side_by_side(table)
                 table, used = [], set()
             table += [cells for _, cells in block]
             used.update(*(_filled(cells) for _, cells in block))
             last = block[-1][0]
-    yield table
+    yield from _side_by_side(table)
+
+
+def _side_by_side(rows: list[list[Cell]]) -> Iterator[list[list[Cell]]]:
+    """An empty column parts two tables if they start in different rows. Otherwise one header serves both."""
+    first_rows: dict[int, int] = {}
+    for number, cells in enumerate(rows):
+        first_rows |= {at: number for at, cell in enumerate(cells) if cell.text and at not in first_rows}
+    runs = [
+        [at for _, at in run] for _, run in groupby(enumerate(sorted(first_rows)), key=lambda pair: pair[1] - pair[0])
+    ]
+    wide = [(run[0], min(first_rows[at] for at in run)) for run in runs if len(run) > 1]
+    cuts = [column for (_, top), (column, own_top) in pairwise(wide) if own_top != top][:_MOST_TABLES_ABREAST]
+    for start, end in pairwise([0, *cuts, _LAST_COLUMN]):
+        yield [cells[start:end] for cells in rows] if cuts else rows
 
 
 def _opens_a_table(block: list[tuple[Row, list[Cell]]], last: Row, used: set[int]) -> bool:
@@ -96,7 +111,7 @@ def _opens_a_table(block: list[tuple[Row, list[Cell]]], last: Row, used: set[int
         return False
     (header, cells), (first, _) = block[at : at + 2]
     stands_out = (header.is_bold and not first.is_bold) or not (first.is_text or last.is_text)
-    return not _filled(cells) <= used or (header.is_text and stands_out)
+    return header.is_text and (stands_out or not _filled(cells) <= used)
 
 
 def _filled(cells: list[Cell]) -> set[int]:

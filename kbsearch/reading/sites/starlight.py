@@ -16,6 +16,10 @@ from kbsearch.reading.sites.site import (
 )
 
 
+def _slug_before_astro_6(text: str) -> str:
+    return typeset_slug(text).removesuffix("-")
+
+
 class Starlight(Site):
     config_names = tuple(f"astro.config.{suffix}" for suffix in ("mjs", "ts", "js", "mts"))
     usual_content = "src/content/docs"
@@ -23,7 +27,9 @@ class Starlight(Site):
 
     def __init__(self, folder: Path, config: Path | None) -> None:
         super().__init__(folder, config)
-        code = config_text(config)
+        code, package = config_text(config), folder / "package.json"
+        if package.is_file() and re.search(r'"astro": *"\D{0,2}[1-5]\b', config_text(package)):
+            self.anchors = Anchors(_slug_before_astro_6)
         self._end = "" if re.search(r"""trailingSlash:\s*['"]never|format:\s*['"]file""", code) else "/"
 
     @classmethod
