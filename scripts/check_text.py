@@ -22,6 +22,7 @@ from kbsearch.models.settings import DEFAULT_CHUNK_SIZE
 from kbsearch.reading.entries import Entry
 from kbsearch.reading.parser import Parsed, Parser
 from kbsearch.reading.walk import walk
+from kbsearch.schema.records import text_of
 
 _OFFICE_TEXT = re.compile(
     r"word/(?:document|footnotes|endnotes|header|footer|diagrams/data)\d*\.xml|"
@@ -66,7 +67,7 @@ def _losses(folder: Path) -> Iterator[Loss]:
             if read.missing:
                 print(f"  Reported, {file}: {read.missing}")
             ours = _words(
-                " ".join(text for record in read.records for text in (record["text"], *record["search_terms"]))
+                " ".join(text for record in read.records for text in (text_of(record), *record["search_terms"]))
             )
             theirs = _words(_text_of(folder / file))
             lost = [word for word in theirs if word not in ours]

@@ -8,6 +8,7 @@ from kbsearch.errors import InputError
 from kbsearch.reading.formats.html_blocks import blocks_in
 from kbsearch.reading.formats.html_content import Selectors, content_of
 from kbsearch.reading.formats.html_exclusions import apply_exclusions
+from kbsearch.reading.formats.html_inline import is_plain
 from kbsearch.reading.formats.html_nesting import check_nesting
 from kbsearch.reading.page import Heading, Page, Prose, one_line
 
@@ -15,7 +16,7 @@ _PART_OF_A_SITE = re.compile(r"<(?:!doctype|html|head|body|title|main)\b|\srole=
 _XHTML = re.compile(r"<\?xml|<html[^<>]*\sxmlns=", re.IGNORECASE)
 _EMPTY_TAG = re.compile(r"<(?!(?:br|p)[\s/])([A-Za-z][\w:-]*)(\s[^<>]*)?/>")
 # Left open, these would swallow the rest of the page.
-_RAW_TEXT_TAGS = ("script", "style", "title", "textarea", "iframe")
+_EMPTY_RAW_TEXT_TAG = re.compile(r"<(script|style|title|textarea|iframe)(\s[^<>]*)?/>")
 
 
 def read_page(markup: str, selectors: Selectors | None = None) -> Page:
@@ -41,16 +42,13 @@ def read_fragment(markup: str, *, tables_have_headers: bool = False) -> Page:
     check_nesting(markup)
     tree = LexborHTMLParser(f"<!doctype html><body>{markup}")
     unlisted_as = apply_exclusions(tree, markup)
-    return Page(blocks_in(_body(tree), tables_have_headers=tables_have_headers), unlisted_as=unlisted_as)
+    blocks = blocks_in(_body(tree), is_plain=is_plain(markup), tables_have_headers=tables_have_headers)
+    return Page(blocks, unlisted_as=unlisted_as)
 
 
 def parse_page(markup: str) -> LexborHTMLParser:
-    is_xhtml = _XHTML.search(markup, 0, 2000)
-
-    def closed(tag: re.Match[str]) -> str:
-        return f"<{tag[1]}{tag[2] or ''}></{tag[1]}>" if is_xhtml or tag[1].lower() in _RAW_TEXT_TAGS else tag[0]
-
-    markup = _EMPTY_TAG.sub(closed, markup) if "/>" in markup else markup
+    empty_tag = _EMPTY_TAG if _XHTML.search(markup, 0, 2000) else _EMPTY_RAW_TEXT_TAG
+    markup = empty_tag.sub(r"<\1\2></\1>", markup)
     check_nesting(markup)
     return LexborHTMLParser(markup)
 

@@ -37,15 +37,15 @@ class _Open:
     """An element whose children are being read."""
 
     children: Iterator[LexborNode]
-    indent: int = 0
+    indent: str = ""
     # In a numbered list, that of its next item.
     number: int | None = None
     is_in_a_note: bool = False
     has_definitions: bool = False
 
 
-def blocks_in(root: LexborNode, *, tables_have_headers: bool = False) -> list[Block]:
-    spell_out(root)
+def blocks_in(root: LexborNode, *, is_plain: bool = False, tables_have_headers: bool = False) -> list[Block]:
+    spell_out(root, is_plain=is_plain)
     return _Walk(root, tables_have_headers).blocks
 
 
@@ -80,13 +80,16 @@ class _Walk:
                     self.blocks += _definition(node, len(self._open), parent)
                 if not self._read_leaf(node, tag, parent):
                     return self._enter(node, tag, parent)
-        self._end_paragraph()
+        return self._leave(parent)
+
+    def _leave(self, parent: _Open) -> None:
+        if self._loose_text:
+            self._end_paragraph()
         if parent.has_definitions:
             self.blocks.append(Resume(_DEFINITION_LEVEL + len(self._open)))
         self._open.pop()
-        if self._open and self._open[-1].indent < parent.indent:
+        if self._open and self._open[-1].indent != parent.indent:
             self._marker = ""
-        return None
 
     def _enter(self, node: LexborNode, tag: str, parent: _Open) -> None:
         opened = _Open(node.iter(include_text=True), parent.indent, None, parent.is_in_a_note)
@@ -97,8 +100,8 @@ class _Walk:
             if parent.number is not None:
                 marker = f"{(number := _number_in(node, 'value', parent.number))}. "
                 parent.number = number + 1
-            self._marker = " " * min(parent.indent, _DEEPEST_INDENT) + marker
-            opened.indent += len(marker)
+            self._marker = parent.indent + marker
+            opened.indent = " " * min(len(self._marker), _DEEPEST_INDENT)
         elif tag in ("div", "aside") and not _NOTE_BOXES.isdisjoint((node.attributes.get("class") or "").split()):
             opened.is_in_a_note = True
         self._open.append(opened)
@@ -130,7 +133,7 @@ class _Walk:
         if text := one_line(text):
             # Or it would read as a heading or a fence in the chunk's Markdown.
             escape = "\\" if text[0] in "#`" and re.match(r"#{1,6} |```", text) else ""
-            lead = self._marker or " " * min(self._open[-1].indent, _DEEPEST_INDENT)
+            lead = self._marker or self._open[-1].indent
             self.blocks.append(Prose(lead + escape + text, bool(self._marker)))
             self._marker = ""
 

@@ -18,15 +18,26 @@ _ENDS_A_LINE = f"br, pre div, td {_BLOCKS_IN_A_CELL}, th {_BLOCKS_IN_A_CELL}, h1
 _BOXES = "a, button, code, data, kbd, label, option, small, span, time"
 _BADGE = re.compile(r"badge|label|tag|pill|chip|type|status", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\S+\.(?:png|jpe?g|gif|svg|webp)|image|img|alt(?: text)?", re.IGNORECASE)
+_NOT_PLAIN = re.compile(r"<(?:span|sup|input|label|button|kbd|small|time|option|data|/(?:a|code)><(?:a|code)|a class)")
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 
 
-def spell_out(root: LexborNode) -> None:
+def is_plain(markup: str) -> bool:
+    """Whether it is sure to have no box or power. Most rendered Markdown has none, and its text tells that quickest."""
+    return _NOT_PLAIN.search(markup) is None
+
+
+def spell_out(root: LexborNode, *, is_plain: bool) -> None:
     remove(root, _NEVER_TEXT)
     for element in root.css(_ENDS_A_LINE):
         element.insert_after("\n")
     if images := root.css("img[alt]:not([alt=''])"):
         _describe(root, images)
+    if not is_plain:
+        _set_apart(root)
+
+
+def _set_apart(root: LexborNode) -> None:
     for box in root.css("input[type=checkbox]:not([id])"):  # One with an id belongs to a tab or a menu.
         box.insert_after("[x] " if "checked" in box.attributes else "[ ] ")
     # Highlighters cut code into spans, and Word cuts text into spans with a style or a language.

@@ -82,12 +82,13 @@ def split_tables(rows: Iterable[tuple[Row, list[Cell]]]) -> Iterator[list[list[C
     for is_filled, group in groupby(rows, key=lambda row: bool(_filled(row[1]))):
         if is_filled:
             block = [*group]
-            if last and len(used) > 1 and _opens_a_table(block, last, used):
+            if last and _opens_a_table(block, last, used):
                 yield from _side_by_side(table)
-                table, used = [], set()
+                table, used, last = [], set(), None
             table += [cells for _, cells in block]
             used.update(*(_filled(cells) for _, cells in block))
-            last = block[-1][0]
+            # Until a row has two cells, all may be the title of a table that is still to come.
+            last = next((row for row, cells in reversed(block) if len(_filled(cells)) > 1), last)
     yield from _side_by_side(table)
 
 
