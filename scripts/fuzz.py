@@ -12,7 +12,7 @@ from pathlib import Path
 
 from environment import BIN, ROOT, UV, prepare
 
-TARGETS = ("terms", "snippets", "filters", "front_matter", "markdown", "mdx", "html", "rst")
+TARGETS = ("terms", "snippets", "filters", "front_matter", "markdown", "mdx", "html", "csv", "rst")
 
 
 def main() -> int:

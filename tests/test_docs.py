@@ -13,7 +13,7 @@ from kbsearch.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
-EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^`{3,4}(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 # The Django recipe is a project, which has a test of its own.

@@ -49,6 +49,7 @@ def mkdocs(config: str) -> Project:
 _UNICODE_SLUGS = """use_directory_urls: false
 markdown_extensions:
   - attr_list
+  - md_in_html
   - toc:
       slugify: !!python/object/apply:pymdownx.slugs.slugify
         kwds: {case: lower}
@@ -181,7 +182,7 @@ The :func:`run` call
 )
 
 PROJECTS = {
-    "mkdocs": mkdocs("markdown_extensions: [attr_list]\n"),
+    "mkdocs": mkdocs("markdown_extensions: [attr_list, md_in_html]\n"),
     "mkdocs-unicode": mkdocs(_UNICODE_SLUGS),
     "docusaurus": _DOCUSAURUS,
     "hugo": _HUGO,
