@@ -52,7 +52,9 @@ def _set_apart(root: LexborNode) -> None:
 
 def _describe(root: LexborNode, images: list[LexborNode]) -> None:
     # Beside a heading's own words, a picture is a logo or a badge.
-    has_words = {i.mem_id: bool(heading.text().strip()) for heading in root.css(_HEADINGS) for i in heading.css("img")}
+    has_words: dict[int, bool] = {}
+    for heading in root.css(_HEADINGS):
+        has_words |= dict.fromkeys((image.mem_id for image in heading.css("img")), bool(heading.text().strip()))
     for image in images:
         alt = one_line(image.attributes["alt"] or "").strip("[] ")
         if alt and not has_words.get(image.mem_id) and not _FILE_NAME.fullmatch(alt):
