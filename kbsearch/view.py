@@ -8,7 +8,7 @@ from kbsearch.models.results import Mode, SearchResults, Suggestion
 from kbsearch.operations import Operations
 from kbsearch.query.builder import Require
 from kbsearch.query.filters import Filters
-from kbsearch.retrieval.request import BrowseRequest, SearchRequest
+from kbsearch.retrieval.request import BrowseRequest, Facets, SearchRequest
 from kbsearch.runners import Runner
 
 
@@ -33,8 +33,9 @@ class KnowledgeBaseView:
         strict: bool = False,
         mode: Mode | None = None,
         per: Literal["document", "chunk"] = "document",
-        facets: Sequence[str] = (),
+        facets: Facets = (),
         explain: bool = False,
+        correct: bool = True,
     ) -> SearchResults:
         """Search for what a person typed.
 
@@ -49,10 +50,12 @@ class KnowledgeBaseView:
             strict: Whether to leave out partial hits.
             mode: `keyword`, `vector` or `hybrid`. The default is hybrid if there are vectors.
             per: `document` gives each page's best chunk, and `chunk` gives every chunk.
-            facets: Metadata keys, `$source` or `$path`, by whose values to count the documents found.
+            facets: Metadata keys, `$source` or `$path`, by whose values to count the documents found. A dict
+                also lists the values that the reader chose, which filter the hits but not their own facet's counts.
             explain: Whether each hit says how its score adds up.
+            correct: Whether to correct typos.
         """
-        request = SearchRequest(text, size, offset, strict, per, facets, explain, mode, prefix, sections, sort)
+        request = SearchRequest(text, size, offset, strict, per, facets, explain, mode, prefix, sections, sort, correct)
         return self._runner.run(self._operations.search(request, filters))
 
     def browse(

@@ -14,7 +14,7 @@ from kbsearch.engine import calls
 from tests.clients import CLIENTS, client_for, is_elasticsearch, knowledge_base_on
 from tests.proxy import Proxy
 
-pytest_plugins = ["pytester"]
+pytest_plugins = ["pytester", "tests.browser"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
 

@@ -290,3 +290,30 @@ def test_no_text_fails_a_search_of_real_pages(kb):
             assert len(kb.suggest(text)) <= 8
 
     check()
+
+
+def test_a_correction_can_be_declined(kb, store):
+    store("receive")
+    assert kb.search("recieve").total == 1
+    declined = kb.search("recieve", correct=False)
+    assert (declined.total, declined.corrections, declined.missing_terms) == (0, {}, ["recieve"])
+
+
+def test_a_facets_choices_filter_the_hits_and_the_other_facets_but_not_its_own_counts(kb, store):
+    rows = [("api", "en", "a"), ("api", "fr", "a"), ("web", "en", "a"), ("ops", "fr", "a"), ("secret", "en", "b")]
+    keys = ("team", "lang", "tenant")
+    store(*(Document(id=at, text="word", metadata=dict(zip(keys, row, strict=True))) for at, row in enumerate(rows)))
+    results = kb.scoped({"tenant": "a"}).search("word", facets={"team": ["api", "ops"], "lang": ["en"], "tenant": []})
+    assert [hit.doc_id for hit in results.hits] == ["0"]
+    assert results.facets == {"team": {"api": 1, "web": 1}, "lang": {"en": 1, "fr": 2}, "tenant": {"a": 1}}
+
+
+def test_an_explanation_names_the_typed_word_of_each_stem_synonym_and_completion(kb, store):
+    kb.create(synonyms=["callbacks, webhooks"])
+    store("Deliveries of webhooks are configurable")
+    (hit,) = kb.search("deliveries callbacks config", prefix=True, explain=True).hits
+    assert {word for part in hit.explanation if part.field for word in part.typed.split()} == {
+        "deliveries",
+        "callbacks",
+        "config",
+    }

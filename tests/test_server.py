@@ -1,9 +1,10 @@
-"""The HTTP service, and its page in a real browser."""
+"""The HTTP service."""
 
+import html
 import os
-import shutil
 import subprocess
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import httpx
@@ -12,11 +13,13 @@ from fastapi import Depends, FastAPI, Header
 from fastapi.security import APIKeyQuery
 from fastapi.testclient import TestClient
 
-from kbsearch import AsyncKnowledgeBase, Chunk, SearchResults
+from kbsearch import AsyncKnowledgeBase, Chunk, Cluster, Document, SearchResults
+from kbsearch.cli import serving
 from kbsearch.server import create_app, search_router
+from tests.browser import HOSTILE, running
 from tests.embedders import TopicEmbedder
+from tests.proxy import error
 
-HOSTILE = '<img src=x onerror="document.title=`owned`"><script>document.title="owned"</script>'
 PAGES = [
     Chunk(
         doc_id="a",
@@ -112,6 +115,8 @@ def test_hosts_origins_and_tokens(http, kbsearch_url, name):
 def test_another_address_needs_a_token_or_a_choice(cli):
     result = cli("serve", "--host", "0.0.0.0")
     assert (result.code, "--public" in result.err) == (2, True)
+    for choice in (["--public"], ["--token", "sesame"]):
+        assert "--kb" in cli("serve", "--host", "0.0.0.0", *choice).err
 
 
 def test_a_mounted_router_scopes_each_request(kbsearch_url, name):
@@ -140,54 +145,80 @@ def test_a_mounted_router_takes_only_its_own_parameters_and_the_apps(knowledge_b
     assert "Unknown parameter 'filters'" in refused.text
 
 
-@pytest.fixture
-def served(kbsearch_url):
-    command = [sys.executable, "-m", "kbsearch", "serve", "--port", "0", "--url", kbsearch_url]
-    with subprocess.Popen(
-        command, env=os.environ | {"KBSEARCH_SERVE_TOKEN": "sesame"}, stderr=subprocess.PIPE, text=True
-    ) as server:
+def test_only_the_named_knowledge_bases_are_served(kbsearch_url, name, open_kb, kb):
+    (wiki := open_kb("-wiki")).ingest(PAGES)
+    http = client_of(create_app(kbsearch_url, names=[name]))
+    assert http.get("/api/kb").json() == [name]
+    for route in ("search?q=x", "search/embed?q=x", "suggest?q=x", "browse", "document?doc_id=a", "overview"):
+        hidden, absent = (http.get(f"/api/kb/{id_}/{route}") for id_ in (wiki.name, "absent"))
+        assert (hidden.status_code, hidden.text) == (404, absent.text)
+
+
+def test_the_command_serves_what_it_is_told_to(kbsearch_url, name):
+    command = [sys.executable, "-m", "kbsearch", "serve", "--port", "0", "--url", kbsearch_url, "--kb", name]
+    environment = os.environ | {"KBSEARCH_SERVE_TOKEN": "sesame"}
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:
-            yield server.stderr.readline().split()[-1]
+            url = server.stderr.readline().split()[-1]
+            assert url.startswith("http://127.0.0.1:")
+            assert httpx.get(f"{url}/api/kb", headers={"authorization": "Bearer sesame"}).json() == [name]
+            assert httpx.get(f"{url}/api/kb").status_code == 401
+            assert httpx.get(f"{url}/kb-search.js").status_code == 200
         finally:
             server.terminate()
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_the_page(served, name, knowledge_base):
-    from playwright.sync_api import expect, sync_playwright
+def test_it_follows_the_local_engine_to_another_port(kbsearch_url, name, tmp_path, monkeypatch):
+    monkeypatch.setenv("KBSEARCH_HOME", str(tmp_path))
+    http = client_of(create_app(serving._following_the_local_engine(Cluster("http://127.0.0.1:9"))))
+    assert http.get(f"/api/kb/{name}/browse").status_code == 503
+    (tmp_path / "engine.url").write_text(kbsearch_url)
+    assert http.get(f"/api/kb/{name}/browse").status_code == 200
 
-    assert served.startswith("http://127.0.0.1:")
-    assert "default-src 'self'" in httpx.get(served).headers["content-security-policy"]
-    knowledge_base.rebuild(embedder="builtin")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])
-        # Without the policy, to show that the page is safe by itself.
-        page = browser.new_page(bypass_csp=True)
-        requested = []
-        page.on("request", lambda request: requested.append(request.url))
-        page.goto(f"{served}/?kb={name}")
-        page.get_by_label("Token").fill("sesame")
-        page.keyboard.press("Tab")
-        expect(page.locator("#kb")).to_have_value(name)
 
-        page.keyboard.press("/")
-        page.keyboard.type("recieve")
-        hits = page.locator("#hits > li")
-        expect(page.get_by_role("status")).to_have_text("2 pages. Searched for “receive” instead of “recieve”.")
-        expect(page.locator("mark")).to_have_text(["receive", "receive"])
-        expect(page.locator("h2", has_text="onerror")).to_have_text(HOSTILE)
-        expect(page.locator("#hits a")).to_have_attribute("href", "https://example.com/a")
-        expect(page.locator(".bar")).to_have_count(2)
-        expect(page.get_by_label("<b>web</b> (1)")).to_be_visible()
-        assert (page.title(), page.locator("main img, main script, main b").count()) == ("kbsearch", 0)
-        page.keyboard.press("ArrowDown")
-        expect(hits.first).to_be_focused()
+def test_health_reads_no_index(proxy):
+    proxy.intercept = lambda call: error(403)
+    assert client_of(create_app(proxy.url)).get("/health").status_code == 200
+    assert [call.path for call in proxy.calls] == ["/"]
 
-        page.get_by_label("api (1)").check()
-        expect(hits).to_have_count(1)
-        page.get_by_label("Search", exact=True).fill("throttled")
-        expect(hits).to_have_count(0)
-        page.get_by_label("Hybrid").check()
-        expect(hits.first).to_contain_text("vector 1")
-        assert all(url.startswith(served) for url in requested)
-        browser.close()
+
+def test_a_document_is_read_by_its_id(http, name, knowledge_base, cli):
+    knowledge_base.save(Document(id="a/b?", title="T", text="Top\n## One\n```\n\tx\x1b\n```\n### Two\ny"))
+    chunks = http.get(f"/api/kb/{name}/document", params={"doc_id": "a/b?"}).json()
+    assert [*map(Chunk.model_validate, chunks)] == knowledge_base.get("a/b?")
+    assert http.get(f"/api/kb/{name}/document?doc_id=b").json()[0]["url"] is None
+    assert http.get(f"/api/kb/{name}/document?doc_id=c").status_code == 404
+    assert cli("get", name, "a/b?").out == "# T\n\nTop\n\n## One\n\n```\n    x \n```\n\n### Two\n\ny\n"
+    assert "kbsearch browse" in cli("get", name, "c").err
+
+
+def test_the_facets_offered_are_those_that_divide_the_documents(http, knowledge_base):
+    rows = ({"team": "ab"[at % 2], "slug": f"s{at}", "order": at % 2, "layout": "one"} for at in range(6))
+    knowledge_base.ingest([Document(id=f"{'xy'[at % 2]}/{at}", text="a", metadata=row) for at, row in enumerate(rows)])
+    assert http.get(f"/api/kb/{knowledge_base.name}/overview").json() == {
+        "has_vectors": False,
+        "facets": ["$path", "team"],
+    }
+
+
+def test_every_parameter_and_error_is_described_with_no_outside_script(kbsearch_url):
+    http = client_of(create_app(kbsearch_url, token="sesame"))
+    page = http.get("/docs").text
+    assert "<script" not in page
+    for path, methods in http.get("/openapi.json").json()["paths"].items():
+        assert ("401" in methods["get"]["responses"]) == path.startswith("/api/")
+        for part in (*methods["get"].get("parameters", ()), *methods["get"]["responses"].values()):
+            assert html.escape(part["description"]) in page
+
+
+@pytest.mark.slow
+def test_schemathesis_finds_no_fault(kbsearch_url, name, tmp_path):
+    # The filters' own syntax is not in the schema, so a 400 for text that fits the schema is right.
+    options = ["--exclude-checks", "positive_data_acceptance", "--max-examples", "20", "--seed", "1"]
+    (tmp_path / "schemathesis.toml").write_text(f'[parameters]\nid = "{name}"')
+    with running(create_app(kbsearch_url, names=[name], token="sesame")) as url:
+        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json", *options]
+        run = subprocess.run(
+            [*command, "-H", "Authorization: Bearer sesame"], cwd=tmp_path, capture_output=True, text=True
+        )
+    assert run.returncode == 0, run.stdout + run.stderr

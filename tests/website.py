@@ -1,5 +1,6 @@
 """A site on loopback, whose answers a test can set."""
 
+import mimetypes
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -64,6 +65,12 @@ class Website:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
+
+    def show_folder(self, folder):
+        self.pages = {}
+        for path in (path for path in folder.rglob("*") if path.is_file()):
+            kind = {"content-type": mimetypes.guess_type(path)[0]}
+            self.pages[f"/{path.relative_to(folder)}".removesuffix("index.html")] = (200, kind, path.read_bytes())
 
     def downloads(self):
         """Since the last call."""

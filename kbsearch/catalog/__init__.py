@@ -9,7 +9,7 @@ from kbsearch.catalog.creating import (
     state_index,
     with_model,
 )
-from kbsearch.catalog.finding import Index, described_by, find, list_names, mappings_of, own_indices, require
+from kbsearch.catalog.finding import Index, described_by, find, list_names, mappings_of, own_indices, ping, require
 from kbsearch.catalog.handle import Handle
 from kbsearch.catalog.managing import configure, delete_index, describe, drop, store_settings
 from kbsearch.catalog.targets import Target, dismiss_writers
@@ -32,6 +32,7 @@ __all__ = [
     "list_names",
     "mappings_of",
     "own_indices",
+    "ping",
     "require",
     "require_model",
     "state_index",

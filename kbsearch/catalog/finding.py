@@ -79,6 +79,11 @@ def mappings_of(pattern: str, *, patient: bool = True) -> Flow[dict[str, Json]]:
     return {index: found["mappings"].get("_meta", {}) for index, found in reply.body.items()}
 
 
+def ping() -> Flow[None]:
+    """A login with rights on its indices alone is refused here, and Amazon's serverless offering has no such page."""
+    yield from call(Request("GET", "/"), allow=[403, 404], patient=False)
+
+
 def list_names() -> Flow[list[str]]:
     marks = Request("GET", "/*/_mapping", params={"filter_path": "*.mappings._meta.kbsearch.format"})
     ours = yield from call(marks, patient=False)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from kbsearch import __version__
-from kbsearch.cli import evaluating, ingesting, local, managing, searching, serving
+from kbsearch.cli import evaluating, ingesting, local, managing, reading, searching, serving
 from kbsearch.cli.terminal import note, show
 from kbsearch.errors import InputError, KbsearchError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (ingesting, searching, managing, evaluating, serving):
+for commands in (ingesting, searching, reading, managing, evaluating, serving):
     app.add_typer(commands.app)
 app.add_typer(local.app, name="local")
 

@@ -49,14 +49,20 @@ Pins = Annotated[str | None, typer.Option(metavar="JSON", help="""As in '{"prici
 ChunkSize = Annotated[int | None, typer.Option(help="Characters in a chunk. Default: 1500.")]
 
 
+def means_local(url: str | None, local: bool) -> bool:
+    from kbsearch import Cluster
+
+    named = Cluster.from_env(url)
+    return local or (named.url, named.cloud_id) == (None, None)
+
+
 def cluster_for(url: str | None, local: bool) -> "Cluster":
     from kbsearch import Cluster
 
     if local and url is not None:
         raise InputError("--url and --local name two clusters. Give one.")
-    named = Cluster.from_env(url)
-    if not local and (named.url, named.cloud_id) != (None, None):
-        return named
+    if not means_local(url, local):
+        return Cluster.from_env(url)
     # A missing secret must not look like a good sync.
     if not local and os.environ.get("CI", "").lower() not in ("", "0", "false"):
         raise InputError("CI is set, and no cluster is named. Set KBSEARCH_URL, or give --url or --local.")

@@ -53,6 +53,7 @@ def search(
     strict: Annotated[bool, typer.Option("--strict", help="Leave out partial hits.")] = False,
     chunks: Annotated[bool, typer.Option("--chunks", help="Every matching chunk, not one a document.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show how each score adds up.")] = False,
+    correct: Annotated[bool, typer.Option(help="Correct typos.")] = True,
     mode: Mode = None,
     embedder: Embedder = None,
     url: Url = None,
@@ -74,6 +75,7 @@ def search(
         mode=cast("Any", mode),
         per="chunk" if chunks else "document",
         explain=explain,
+        correct=correct,
     )
     if as_json:
         show_json(results)

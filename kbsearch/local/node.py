@@ -59,6 +59,13 @@ def status(folder: Path | None = None) -> LocalEngine | None:
     return start(folder) if running else None
 
 
+def last_url() -> str | None:
+    """Where the engine last started. Unlike `status`, this never waits for one that is starting."""
+    with suppress(OSError):
+        return _url_file(account.home()).read_text()
+    return None
+
+
 def stop(folder: Path | None = None) -> bool:
     """End the engine, keeping its data. Returns whether one was running."""
     with _locked(folder) as folder:

@@ -76,3 +76,12 @@ class IngestReport(Model):
     """What else the caller should know."""
     plan: list[Change] = Field(default_factory=list)
     """In a dry run, each change that would be made."""
+
+
+class Overview(Model):
+    """What a search page should offer for a knowledge base."""
+
+    has_vectors: bool
+    """Whether hybrid search works."""
+    facets: list[str]
+    """The keys that divide its documents best."""

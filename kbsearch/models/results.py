@@ -16,12 +16,12 @@ _IGNORED_IN_LINKS = dict.fromkeys(range(0x21))
 _RUNS_CODE = re.compile(r"(?:javascript|vbscript|data):", re.IGNORECASE)
 
 
-def _unless_it_runs_code(url: str | None) -> str | None:
+def unless_it_runs_code(url: str | None) -> str | None:
     return None if url and _RUNS_CODE.match(url.translate(_IGNORED_IN_LINKS)) else url
 
 
 # It comes from a document, and apps put it in their pages.
-Link: TypeAlias = Annotated[str | None, AfterValidator(_unless_it_runs_code)]
+Link: TypeAlias = Annotated[str | None, AfterValidator(unless_it_runs_code)]
 
 
 class ScorePart(Model):
@@ -39,6 +39,8 @@ class ScorePart(Model):
     """How rare the term is in the index. A view does not give it."""
     factor: float | None = None
     """For a weight, what it multiplied by."""
+    typed: str | None = None
+    """The words of the query that `term` stands for, since that is often only a stem."""
 
 
 class Section(Model):

@@ -1,16 +1,21 @@
 """What a caller asks of a search or a listing, checked before anything is sent."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias, get_args
 
 from kbsearch.errors import InputError
 from kbsearch.models.results import Mode
+from kbsearch.query.dsl import Query, all_of
+from kbsearch.query.filters import filter_clauses
 from kbsearch.query.terms import require_text
 from kbsearch.retrieval.counting import MAX_FACETS
 from kbsearch.retrieval.loading import MAX_SECTIONS
 from kbsearch.retrieval.ordering import Sort
 from kbsearch.schema.values import as_list, as_text
+
+# Keys, or for each key the values that the reader has chosen.
+Facets: TypeAlias = Sequence[str] | Mapping[str, Iterable[Any]]
 
 MAX_DEPTH = 10_000
 MAX_BROWSED = 1000
@@ -24,12 +29,15 @@ class SearchRequest:
     offset: int = 0
     strict: bool = False
     per: Literal["document", "chunk"] = "document"
-    facets: Sequence[str] = ()
+    facets: Facets = ()
     explain: bool = False
     mode: Mode | None = None
     prefix: bool = False
     sections: int = 0
     sort: Sort | None = None
+    correct: bool = True
+    # For each facet that has chosen values, the filter for them.
+    choices: dict[str, Query] = field(init=False)
 
     @property
     def depth(self) -> int:
@@ -59,7 +67,13 @@ class SearchRequest:
             raise InputError(f"Unknown mode={self.mode!r}. Use 'keyword', 'hybrid' or 'vector'.")
         if self.sort and self.mode not in (None, "keyword"):
             raise InputError("Only keyword search can be sorted, since by meaning every page matches a little.")
-        object.__setattr__(self, "facets", _facet_keys(self.facets))
+        chosen = (
+            {key: as_list(() if values is None else values) for key, values in self.facets.items()}
+            if isinstance(self.facets, Mapping)
+            else {}
+        )
+        object.__setattr__(self, "facets", _facet_keys([*chosen] if isinstance(self.facets, Mapping) else self.facets))
+        object.__setattr__(self, "choices", {key: all_of(filter_clauses({key: v})) for key, v in chosen.items() if v})
         if not 0 <= self.sections <= MAX_SECTIONS:
             raise InputError(f"sections must be from 0 to {MAX_SECTIONS}.")
         if self.sections and (not self.per_document or self.size > _MOST_HITS_WITH_SECTIONS):

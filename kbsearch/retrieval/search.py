@@ -9,6 +9,7 @@ from kbsearch.errors import InputError, UnavailableError
 from kbsearch.models.results import Mode, SearchResults
 from kbsearch.query.builder import template_clauses
 from kbsearch.query.dsl import any_of, filtered
+from kbsearch.query.explanation import name_typed_words
 from kbsearch.query.scoring import Plan, plan
 from kbsearch.query.snippets import Highlighter
 from kbsearch.retrieval import counting
@@ -28,13 +29,14 @@ _ATTEMPTS = 5
 
 def search(index: Index, scope: Scope, request: SearchRequest, vectorizer: Vectorizer) -> Flow[SearchResults]:
     mode = request.mode or ("hybrid" if index.settings.vectors and not request.sort else "keyword")
-    counting.check_facets(request.facets, index)
+    counting.check_facets([*request.facets], index)
     if mode != "keyword" and not index.settings.vectors:
         raise InputError(
             f"{index.name!r} has no vectors, which {mode} search needs. "
             f"Add them with `kbsearch rebuild {index.name} --embedder builtin`."
         )
-    attempt = _Search(index, replace(scope, preference=digest(request.text, size=4)), request, mode, vectorizer)
+    scope = replace(scope, preference=digest(request.text, size=4))
+    attempt = _Search(index, scope.narrowed(*request.choices.values()), scope, request, mode, vectorizer)
     for _ in range(_ATTEMPTS):
         if (results := (yield from attempt.run())) is not None:
             return results
@@ -45,6 +47,8 @@ def search(index: Index, scope: Scope, request: SearchRequest, vectorizer: Vecto
 class _Search:
     index: Index
     scope: Scope
+    # Without the values that were chosen in facets.
+    unchosen: Scope
     request: SearchRequest
     mode: Mode
     vectorizer: Vectorizer
@@ -54,7 +58,7 @@ class _Search:
         """None if a hit was replaced between ranking and loading."""
         request, scope = self.request, self.scope
         understood, ranker, responses = yield from ask_as_meant(
-            request.text, self.index, scope, self._plan, prefix=request.prefix
+            request.text, self.index, scope, self._plan, prefix=request.prefix, correct=request.correct
         )
         counted = responses.pop() if self.mode == "keyword" else None
         ranking = yield from ranker.ranking(responses, scope)
@@ -73,6 +77,8 @@ class _Search:
         loader = Loader(found, scoring, highlighter, request.sections, request.explain, ranker.weights)
         if (hits := (yield from loader.hits(order[request.offset : request.depth], scope))) is None:
             return None
+        for hit in hits if request.explain else ():
+            name_typed_words(hit.explanation or [], [*meaning.terms, *meaning.typed], self.index.settings.language)
         results = SearchResults(hits=hits, mode=self.mode, total=len(order), approximate=not ranking.complete)
         results.corrections, results.missing_terms = understood.corrections, understood.missing
         if request.facets or results.approximate:
@@ -92,7 +98,11 @@ class _Search:
     def _add_counts(self, results: SearchResults, found: Plan, counted: Json | None) -> Flow[None]:
         """`counted` came with the ranking, if what matches was known by then."""
         counted = counted or (yield from self.scope.search(self._counting(found)))[0]
-        results.facets = yield from counting.facets_in(counted, self.request.facets, found.matches, self.scope)
+        results.facets = yield from counting.facets_in(counted, [*self.request.facets], found.matches, self.scope)
+        for key in (choices := self.request.choices):  # Each is counted as if nothing were chosen in it.
+            others = self.unchosen.narrowed(*(choice for other, choice in choices.items() if other != key))
+            (response,) = yield from others.search(counting.count_body(found.matches, [key], per_document=False))
+            results.facets |= yield from counting.facets_in(response, [key], found.matches, others)
         if results.approximate:
             results.total = max(results.total, counting.total_in(counted, per_document=self.request.per_document))
 
@@ -124,7 +134,7 @@ class _Search:
         return Nearest(self._vectors[text], model.on_elasticsearch)
 
     def _counting(self, planned: Plan) -> Json:
-        return counting.count_body(planned.matches, self.request.facets, per_document=self.request.per_document)
+        return counting.count_body(planned.matches, [*self.request.facets], per_document=self.request.per_document)
 
     def _may_spread(self, ranking: Ranking, understood: Understanding) -> bool:
         found_nothing = self.mode == "keyword" and not ranking.keyword

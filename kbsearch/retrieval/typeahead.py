@@ -29,7 +29,7 @@ def suggest(index: Index, scope: Scope, text: str, size: int) -> Flow[list[Sugge
     text = as_query(text)[:MAX_TOKEN].encode(errors="ignore").decode().lstrip()
     if not text:
         return []
-    understood, _, responses = yield from ask_as_meant(text, index, scope, _plan, prefix=True)
+    understood, _, responses = yield from ask_as_meant(text, index, scope, _plan, prefix=True, correct=True)
     distinct: dict[str, Suggestion] = {}
     for field, response in zip(_FIELDS, responses, strict=True):
         for suggestion in _suggestions(response, field):

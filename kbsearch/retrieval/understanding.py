@@ -39,16 +39,16 @@ Planner: TypeAlias = Callable[[Understanding], Flow[tuple[T, list[Ask]]]]
 
 
 def ask_as_meant(
-    text: str, index: Index, scope: Scope, planner: Planner[T], *, prefix: bool
+    text: str, index: Index, scope: Scope, planner: Planner[T], *, prefix: bool, correct: bool
 ) -> Flow[tuple[Understanding, T, list[Json]]]:
     """The text's meaning, the plan for that, and the responses to what the plan asks."""
     try:
-        return (yield from _settle(_Reading(text, index, scope, prefix, may_complete=True), scope, planner))
+        return (yield from _settle(_Reading(text, index, scope, prefix, correct, may_complete=True), scope, planner))
     except EngineError as error:
         if prefix or EXPENSIVE_QUERIES not in str(error):
             raise
     # This cluster allows no prefix query, and the caller asked for none.
-    return (yield from _settle(_Reading(text, index, scope, prefix, may_complete=False), scope, planner))
+    return (yield from _settle(_Reading(text, index, scope, prefix, correct, may_complete=False), scope, planner))
 
 
 def _settle(reading: "_Reading", scope: Scope, planner: Planner[T]) -> Flow[tuple[Understanding, T, list[Json]]]:
@@ -69,8 +69,11 @@ def _settle(reading: "_Reading", scope: Scope, planner: Planner[T]) -> Flow[tupl
 class _Reading:
     """The likeliest meaning so far, and the counts that could still change it."""
 
-    def __init__(self, text: str, index: Index, scope: Scope, prefix: bool, *, may_complete: bool) -> None:
+    def __init__(
+        self, text: str, index: Index, scope: Scope, prefix: bool, correct: bool, *, may_complete: bool
+    ) -> None:
         self._text, self._index = plain_form(text[:MAX_TEXT].encode(errors="ignore").decode()), index
+        self._correct = correct
         self._typed = split_terms(text, prefix=prefix)
         self._terms = self._terms_in(self._typed)
         self._speller = Speller(scope, index.settings.language, may_complete=may_complete)
@@ -103,7 +106,8 @@ class _Reading:
             self._undeciding = {
                 t.text for t, count in self._chunks_with.items() if _decides_if_rare(t) and count > most
             }
-            yield from self._speller.consider(self._chunks_with, among=counts[-1])
+            if self._correct:
+                yield from self._speller.consider(self._chunks_with, among=counts[-1])
         else:
             self._speller.learn(counts)
         self.checks = self._speller.checks()

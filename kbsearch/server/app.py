@@ -1,68 +1,102 @@
 """The app behind `kbsearch serve`: the routes, a page, and the guards around them."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from importlib.resources import files
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, HTTPException
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from kbsearch import KnowledgeBase, list_knowledge_bases
+from kbsearch import KnowledgeBase, NotFoundError, __version__, list_knowledge_bases
+from kbsearch.listing import overview_of, ping
 from kbsearch.models.cluster import ClusterLike
-from kbsearch.server.router import TranslatingRoute, search_router
+from kbsearch.models.reports import Overview
+from kbsearch.schema.names import check_name
+from kbsearch.schema.values import as_list
+from kbsearch.server import assets
+from kbsearch.server.reference import reference_page
+from kbsearch.server.router import Name, box_route, reading_routes
+from kbsearch.server.routes import TranslatingRoute, described
 
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 
-_PAGE_FILES = {"/": ("index.html", "html"), "/page.js": ("page.js", "javascript"), "/page.css": ("page.css", "css")}
-_PAGE_HEADERS = {
-    "content-security-policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
-    "x-content-type-options": "nosniff",
-    "referrer-policy": "no-referrer",
-}
-
 
 def create_app(
-    cluster: ClusterLike,
+    cluster: ClusterLike | Callable[[], ClusterLike],
     *,
+    names: Sequence[str] | None = None,
     embedder: Any = None,
     token: str | None = None,
     origins: Sequence[str] = (),
     hosts: Sequence[str] = LOOPBACK_HOSTS,
 ) -> FastAPI:
-    """`origins` may call it from a browser. `hosts` are the names that it answers to, or "*"."""
-    app = FastAPI(title="kbsearch", redoc_url=None)
-    knowledge_base = lru_cache(maxsize=256)(lambda name: KnowledgeBase(name, cluster, embedder=embedder))
+    """Return the service as an ASGI app.
 
-    async def get_view(id: str) -> KnowledgeBase:
-        return knowledge_base(id)
+    Args:
+        cluster: As for `KnowledgeBase`, or a quick function that tells where the cluster is now.
+        names: The only knowledge bases to serve. The default is all that the cluster's login can read.
+        embedder: For hybrid search, as for `KnowledgeBase`.
+        token: What callers must send as a bearer token.
+        origins: The sites whose pages may call it.
+        hosts: The names that it answers to, or "*".
+    """
+    app = FastAPI(title="kbsearch", version=__version__, docs_url=None, redoc_url=None)
+    where: Callable[[], Any] = cluster if callable(cluster) else lambda: cluster
+    served = None if names is None else sorted({*map(check_name, as_list(names))})
+    knowledge_base = lru_cache(maxsize=256)(lambda name, cluster: KnowledgeBase(name, cluster, embedder=embedder))
 
-    guarded, public = APIRouter(route_class=TranslatingRoute), APIRouter(route_class=TranslatingRoute)
+    async def get_view(id: Name) -> KnowledgeBase:
+        if served is not None and id not in served:
+            raise NotFoundError(id)
+        return knowledge_base(id, where())
 
-    @guarded.get("/api/kb")
+    guarded = APIRouter(route_class=TranslatingRoute, responses=described(502, 503))
+    public = APIRouter(route_class=TranslatingRoute, responses=described(502, 503))
+
+    @guarded.get("/api/kb", response_description="Their names.")
     def list_names() -> list[str]:
-        """The knowledge bases."""
-        return list_knowledge_bases(cluster)
+        """List the knowledge bases that are served."""
+        return list_knowledge_bases(where()) if served is None else served
 
-    @public.get("/health")
+    @guarded.get("/api/kb/{id}/overview", responses=described(400, 404, 409), response_description="What it offers.")
+    def overview(kb: Annotated[KnowledgeBase, Depends(get_view)]) -> Overview:
+        """Tell whether a knowledge base has vectors, and which facets suit it."""
+        return overview_of(kb.name, where())
+
+    @public.get("/health", response_description="The cluster answers.")
     def health() -> dict[str, str]:
-        """503 if the cluster does not answer."""
-        list_knowledge_bases(cluster)
+        """Check that the cluster can be reached. It needs no token, and reads no index."""
+        ping(where())
         return {"status": "ok"}
 
-    for router in (search_router(get_view), guarded):
-        app.include_router(router, dependencies=[_requiring(token)] if token else [])
-    app.include_router(public)
-    for path, (name, kind) in _PAGE_FILES.items():
-        app.add_route(path, _serving(name, kind), include_in_schema=False)
+    guard: dict[str, Any] = {"dependencies": [_requiring(token)], "responses": described(401)} if token else {}
+    for router in (reading_routes(get_view), guarded):
+        app.include_router(router, **guard)
+    for router in (public, box_route()):
+        app.include_router(router)
+    _add_pages(app)
+    app.add_middleware(GZipMiddleware, compresslevel=4)
     if origins:
-        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_headers=["authorization"])
+        allowed = [origin.rstrip("/") for origin in origins]  # A browser sends no slash.
+        app.add_middleware(CORSMiddleware, allow_origins=allowed, allow_headers=["authorization"])
     # Or a web page could reach a loopback server by pointing its own name at 127.0.0.1.
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
     return app
+
+
+def _add_pages(app: FastAPI) -> None:
+    pages = {
+        "/": (assets.page, "html"),
+        "/page.js": (assets.page_script, "javascript"),
+        "/page.css": (assets.page_styles, "css"),
+        "/docs": (lambda: reference_page(app.openapi()), "html"),
+    }
+    for path, (make, kind) in pages.items():
+        app.add_route(path, assets.serving(make, kind, assets.PAGE_HEADERS), include_in_schema=False)
 
 
 def _requiring(token: str) -> Any:
@@ -70,15 +104,7 @@ def _requiring(token: str) -> Any:
         given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
     ) -> None:
         if not (given and secrets.compare_digest(given.credentials.encode(), token.encode())):
-            raise HTTPException(401, "Send the header `Authorization: Bearer TOKEN`.", {"www-authenticate": "Bearer"})
+            detail = "The token is wrong." if given else "Send the header `Authorization: Bearer TOKEN`."
+            raise HTTPException(401, detail, {"www-authenticate": "Bearer"})
 
     return Depends(check)
-
-
-def _serving(name: str, kind: str) -> Any:
-    content = (files("kbsearch.server") / "page" / name).read_bytes()
-
-    async def serve(request: Request) -> Response:
-        return Response(content, media_type=f"text/{kind}", headers=_PAGE_HEADERS)
-
-    return serve
