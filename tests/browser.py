@@ -5,6 +5,7 @@ import socket
 import subprocess
 import tarfile
 import threading
+import uuid
 from contextlib import contextmanager
 
 import pytest
@@ -37,7 +38,7 @@ def documents(site):
 @pytest.fixture(scope="module")
 def manual(kbsearch_url, request):
     """A knowledge base that the module's tests only read. Its links lead to the module's `site`."""
-    kb = KnowledgeBase(request.module.__name__.replace("tests.test_", "test-browser-"), kbsearch_url)
+    kb = KnowledgeBase(f"test-{uuid.uuid4().hex}", kbsearch_url)
     kb.create()
     try:
         assert not kb.ingest(documents(request.getfixturevalue("site").url), source="docs", prune=True).failed

@@ -131,6 +131,14 @@ def test_keys_move_through_the_options_and_open_them(tab, site):
     expect(tab).to_have_url(f"{site.url}/billing/#billing")
 
 
+def test_more_results_go_on_from_the_last(tab):
+    search(tab, "plenty")
+    tab.get_by_role("button", name="Show more").click()
+    expect(titles(tab)).to_have_count(16)
+    expect(tab.get_by_role("combobox")).to_have_attribute("aria-activedescendant", "option-8")
+    expect(tab.get_by_role("combobox")).to_be_focused()
+
+
 def test_keys_belong_to_an_input_method_while_it_composes(tab, site):
     expect(search(tab, "plenty ")).to_have_text("25 results.")
     box, composed = tab.get_by_role("combobox"), {"text": "に", "selectionStart": 1, "selectionEnd": 1}

@@ -85,7 +85,7 @@ def test_why_this_hit_uses_the_readers_words(open_tab, service):
     tab = open_tab(f"{service}/?q=webhooks retries")
     tab.get_by_text("Why this hit?").click()
     reasons = tab.locator("details li")
-    expect(reasons.filter(has_text="“\u2068retries\u2069” is in")).to_contain_text("the heading")
+    expect(reasons.filter(has_text="“\u2068retries\u2069” is in")).to_contain_text("the heading.")
     assert "retri\u2069" not in str(reasons.all_inner_texts())
 
 

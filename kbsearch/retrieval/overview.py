@@ -24,8 +24,9 @@ def overview(index: Index, scope: Scope) -> Flow[Overview]:
     for bucket in (bucket for bucket in terms if bucket["key"].startswith('"')):
         key, end = json.JSONDecoder().raw_decode(term := bucket["key"])
         counts[key].append(bucket["doc_count"])
-        # Numbers and dates, which have range terms too, are seldom labels. Nor is a long text.
-        if term[end] != "=" or len(term) - end > _LONGEST_LABEL or "=" in key or key.startswith("$"):
+        # Numbers and dates, which have range terms too, are seldom labels. Nor is a switch, or a long text.
+        is_a_label = term[end] == "=" and term[end:] not in ("=true", "=false") and len(term) - end <= _LONGEST_LABEL
+        if not is_a_label or "=" in key or key.startswith("$"):
             unsuited.add(key)
     # A key suits if it divides the documents into groups, where an id or a description has a value for each.
     suited = [key for key, own in counts.items() if sum(own) > len(own) > 1 and key not in unsuited]

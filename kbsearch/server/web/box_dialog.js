@@ -1,6 +1,7 @@
 // The dialog of <kb-search>: a combobox over the results.
 
 const BOX_HITS = 8;
+const MOST_BOX_HITS = 96;
 const BOX_SECTIONS = 3;
 
 class SearchDialog {
@@ -45,7 +46,7 @@ class SearchDialog {
     this.search();
   }
 
-  search() {
+  search(size = BOX_HITS) {
     const [settings, q] = [this.settings(), (this.#asked = this.input.value)];
     if (!q.trim()) {
       this.#latest.cancel();
@@ -55,15 +56,15 @@ class SearchDialog {
       return this.#say("Type to search.");
     }
     const parameters = {
-      q, prefix: true, size: BOX_HITS, sections: BOX_SECTIONS, filter: settings.filters,
+      q, prefix: true, size, sections: BOX_SECTIONS, filter: settings.filters,
       facet: settings.facets, choose: this.#chosen, correct: q === this.#declined ? false : null,
     };
     this.list.ariaBusy = "true";
     const ask = (signal) => get(settings, searchRoute(settings.kb, settings.mode), parameters, signal);
-    this.#searching = this.#latest.run(ask, (results) => this.#show(results, q));
+    this.#searching = this.#latest.run(ask, (results) => this.#show(results, q, size));
   }
 
-  #show(results, q) {
+  #show(results, q, size) {
     const decline = () => {
       this.#declined = q;
       this.input.focus();
@@ -73,10 +74,16 @@ class SearchDialog {
       this.#chosen = chosen;
       this.search();
     };
+    const more = () => {
+      this.input.focus();
+      this.search(size + BOX_HITS);
+    };
+    const [hasMore, seen] = [results.total > size && size < MOST_BOX_HITS, size > BOX_HITS ? this.#options.length : 0];
     this.#shownFor = q;
-    this.#say(summaryOf(results, q, this.#chosen.length), "", declineButton(results, decline));
+    this.#say(summaryOf(results, q, this.#chosen.length), "", declineButton(results, decline), hasMore && button("Show more", more, { class: "link" }));
     refill(this.facets, facetGroups(results.facets, this.#chosen, choose));
     this.#fill(results.hits);
+    if (seen) this.#moveTo(Math.min(seen, this.#options.length - 1));
   }
 
   #fail(error) {
@@ -85,10 +92,10 @@ class SearchDialog {
     this.#say(error.message + (isOld ? ` The results below are for ${quoted(this.#shownFor)}.` : ""), "failed");
   }
 
-  #say(text, state = "", action = null) {
+  #say(text, state = "", ...actions) {
     if (this.status.textContent !== text) this.status.textContent = text;
     this.dialog.dataset.state = state;
-    refill(this.actions, [action]);
+    refill(this.actions, actions);
   }
 
   #fill(hits) {
@@ -149,14 +156,19 @@ class SearchDialog {
     else this.input.removeAttribute("aria-activedescendant");
   }
 
+  // A page's first option brings the page's title into view with it.
+  #moveTo(at) {
+    const option = this.#options[at];
+    this.#activate(at);
+    (option && option === option.parentNode.children[1] ? option.parentNode : option)?.scrollIntoView({ block: "nearest" });
+  }
+
   async #onKey(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (isComposing(event) || !(step || event.key === "Enter")) return;
     event.preventDefault();
     if (step && !this.list.hidden) {
-      this.#activate((this.#active + step + this.#options.length) % this.#options.length);
-      const option = this.#options[this.#active];
-      (option === option.parentNode.children[1] ? option.parentNode : option).scrollIntoView({ block: "nearest" });
+      this.#moveTo((this.#active + step + this.#options.length) % this.#options.length);
     } else if (!step) {
       // A quick typist presses Enter before the last reply has come.
       await this.#searching;

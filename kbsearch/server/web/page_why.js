@@ -1,6 +1,6 @@
 // "Why this hit?", in the words that the reader typed.
 
-const PLACES = { title: "the title", section_heading: "the heading", search_terms: "its headings, path or tags", text: "the text" };
+const PLACES = { title: "the title", section_heading: "the heading", text: "the text" };
 
 const listed = (parts) => new Intl.ListFormat("en").format(parts);
 
@@ -10,8 +10,11 @@ function reasonsFor(hit, results) {
   const total = words.reduce((sum, part) => sum + part.contribution, 0);
   const reasons = [...new Set(words.map((part) => part.typed))].map((word) => {
     const own = words.filter((part) => part.typed === word);
-    const times = (part) => (part.field === "text" && part.frequency > 1 ? ` (${part.frequency} times)` : "");
-    const places = new Set(own.filter((part) => PLACES[part.field]).map((part) => PLACES[part.field] + times(part)));
+    const count = (field) => Math.max(0, ...own.filter((part) => part.field === field).map((part) => part.frequency));
+    const places = Object.keys(PLACES).filter(count).map((field) => PLACES[field]);
+    if (count("text") > 1) places.push(`${places.pop()} (${count("text")} times)`);
+    // The search terms repeat the title and the heading.
+    if (count("search_terms") && !count("title") && !count("section_heading")) places.push("a higher heading, a tag or the path");
     const share = own.length < words.length && total && own.reduce((sum, part) => sum + part.contribution, 0) / total;
     const weight = share ? ` It earns ${Math.round(100 * share)}% of the score for words.` : "";
     return `${quoted(word)} is in ${listed(places) || "this section"}.${weight}`;

@@ -23,16 +23,22 @@ function facetGroups(facets, chosen, change) {
   return Object.entries(facets).map(([key, counts]) => {
     const own = chosen.filter((choice) => choice.startsWith(`${key}=`)).map((choice) => choice.slice(key.length + 1));
     const count = (value) => (Object.hasOwn(counts, value) ? counts[value] : 0);
-    const commonest = Object.keys(counts).sort((a, b) => count(b) - count(a));
+    const commonest = (key === "$path" ? topFolders(counts) : Object.keys(counts)).sort((a, b) => count(b) - count(a));
     const labels = [...new Set([...commonest.slice(0, FACET_VALUES), ...own])].map((value) => {
       const choice = `${key}=${value}`;
       const toggle = () => change(own.includes(value) ? chosen.filter((c) => c !== choice) : [...chosen, choice]);
       const box = element("input", { type: "checkbox", checked: own.includes(value), "data-key": choice, change: toggle });
-      return element("label", {}, box, element("bdi", {}, value), " ", element("small", {}, count(value).toLocaleString()));
+      return element("label", { title: value }, box, element("bdi", {}, value), " ", element("small", {}, count(value).toLocaleString()));
     });
     const name = Object.hasOwn(FACET_NAMES, key) ? FACET_NAMES[key] : key;
     return labels.length > 0 && element("fieldset", {}, element("legend", {}, name), labels);
   });
+}
+
+// Those of the highest level at which there is a choice.
+function topFolders(counts) {
+  const levels = [1, 2, 3].map((depth) => Object.keys(counts).filter((path) => path.split("/").length === depth));
+  return levels.find((paths) => paths.length > 1) ?? levels[0];
 }
 
 // A file's path is no address, unless it is a built page and `base` is its site.
@@ -77,7 +83,7 @@ function tableOf(block) {
   const hasHeader = rows[1]?.[0]?.trim() === "---";
   const cell = (text, at) => element(hasHeader && !at && text.trim() ? "th" : "td", {}, text.replaceAll("\\|", "|"));
   const shown = rows.map((cells, at) => !(hasHeader && at === 1) && element("tr", {}, cells.map((text) => cell(text, at))));
-  return element("table", { dir: "auto" }, element("tbody", {}, shown));
+  return element("table", { dir: "auto", tabindex: 0 }, element("tbody", {}, shown));
 }
 
 function showFound(view) {
