@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from kbsearch.listing import list_knowledge_bases
     from kbsearch.models.cluster import Cluster
     from kbsearch.models.content import Chunk, Document
+    from kbsearch.models.context import Context, Passage
     from kbsearch.models.evaluation import Evaluation, Tuning
     from kbsearch.models.reports import Info, IngestReport
     from kbsearch.models.results import Hit, SearchResults, Section, Suggestion
@@ -37,6 +38,7 @@ __all__ = [
     "Chunk",
     "Cluster",
     "ConflictError",
+    "Context",
     "Document",
     "EngineError",
     "Evaluation",
@@ -49,6 +51,7 @@ __all__ = [
     "KnowledgeBaseView",
     "NotFoundError",
     "OpenAIEmbedder",
+    "Passage",
     "SearchResults",
     "Section",
     "Suggestion",
@@ -72,6 +75,7 @@ _HOMES = {
     "models.content": "Chunk Document",
     "models.evaluation": "Evaluation Tuning",
     "models.reports": "Info IngestReport",
+    "models.context": "Context Passage",
     "models.results": "Hit SearchResults Section Suggestion",
     "query.builder": "build_query",
     "reading.entries": "chunk_document",

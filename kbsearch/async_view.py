@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from kbsearch.models.content import Chunk, Id
+from kbsearch.models.context import Context
 from kbsearch.models.results import Mode, SearchResults, Suggestion
 from kbsearch.operations import Operations
 from kbsearch.query.builder import Require
 from kbsearch.query.filters import Filters
 from kbsearch.retrieval.request import BrowseRequest, Facets, SearchRequest
+from kbsearch.retrieval.reranking import Reranker
 from kbsearch.runners import AsyncRunner
 
 
@@ -36,6 +38,7 @@ class AsyncKnowledgeBaseView:
         facets: Facets = (),
         explain: bool = False,
         correct: bool = True,
+        rerank: Reranker | None = None,
     ) -> SearchResults:
         """Search for what a person typed.
 
@@ -54,9 +57,27 @@ class AsyncKnowledgeBaseView:
                 also lists the values that the reader chose, which filter the hits but not their own facet's counts.
             explain: Whether each hit says how its score adds up.
             correct: Whether to correct typos.
+            rerank: Your function from the query and the best 30 texts to their scores, which then set the order.
         """
-        request = SearchRequest(text, size, offset, strict, per, facets, explain, mode, prefix, sections, sort, correct)
+        request = SearchRequest(
+            text, size, offset, strict, per, facets, explain, mode, prefix, sections, sort, correct, rerank
+        )
         return await self._runner.run(self._operations.search(request, filters))
+
+    async def context(
+        self,
+        text: str,
+        *,
+        max_chars: int = 6000,
+        filters: Filters | None = None,
+        mode: Mode | None = None,
+        rerank: Reranker | None = None,
+    ) -> Context:
+        """Return the best passages for a question. `str()` of the result is numbered Markdown for a prompt.
+
+        That Markdown has at most `max_chars` characters, with its titles and links. The rest is as for `search`.
+        """
+        return await self._runner.run(self._operations.context(text, max_chars, filters, mode, rerank))
 
     async def browse(
         self,

@@ -17,6 +17,7 @@ from kbsearch.embedding.vectorizer import Embedder, Vectorizer
 from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import InputError
 from kbsearch.models.content import Chunk, Document, Id
+from kbsearch.models.context import Context
 from kbsearch.models.evaluation import Evaluation, Judged, Tuning
 from kbsearch.models.reports import Info, IngestReport
 from kbsearch.models.results import Mode, SearchResults, Suggestion
@@ -26,7 +27,9 @@ from kbsearch.query.dsl import Query, filtered
 from kbsearch.query.filters import Filters, filter_clauses
 from kbsearch.retrieval import lookup, typeahead
 from kbsearch.retrieval.browsing import browse
+from kbsearch.retrieval.context import context
 from kbsearch.retrieval.request import BrowseRequest, SearchRequest
+from kbsearch.retrieval.reranking import Reranker
 from kbsearch.retrieval.scope import Scope
 from kbsearch.retrieval.search import search
 from kbsearch.schema.values import as_text
@@ -53,6 +56,12 @@ class Operations:
     def search(self, request: SearchRequest, filters: Filters | None) -> Flow[SearchResults]:
         scope = self._scope(filters)
         return _timed(self.handle.reading(lambda index: search(index, scope, request, self.handle.vectorizer)))
+
+    def context(
+        self, text: str, max_chars: int, filters: Filters | None, mode: Mode | None, rerank: Reranker | None
+    ) -> Flow[Context]:
+        scope, vectorizer = self._scope(filters), self.handle.vectorizer
+        return self.handle.reading(lambda index: context(index, scope, vectorizer, text, max_chars, mode, rerank))
 
     def browse(self, request: BrowseRequest, filters: Filters | None) -> Flow[SearchResults]:
         scope = self._scope(filters)

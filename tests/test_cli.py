@@ -3,10 +3,12 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from kbsearch import Info, IngestReport, SearchResults, build_query, index_template
+from kbsearch.cli import terminal
 from tests.proxy import error
 
 PAGES = {
@@ -147,3 +149,12 @@ def test_a_terminal_gets_a_progress_bar(cli, kbsearch_name, write):
     assert b"Indexing files" in os.read(controller, 65_536)
     os.close(controller)
     os.close(terminal)
+
+
+def test_a_long_stage_shows_the_time_left(monkeypatch, capsys):
+    monkeypatch.setattr(terminal, "time", clock := SimpleNamespace(monotonic=lambda: 0))
+    with terminal.progress() as report:
+        report("Embedding chunks", 0, 1000)
+        clock.monotonic = lambda: 60
+        report("Embedding chunks", 100, 1000)
+    assert capsys.readouterr().err == "Embedding chunks: 100 of 1,000, about 9 minutes left\n"

@@ -13,11 +13,13 @@ from kbsearch.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+TESTED_APART = ("django.md", "frameworks.md")
 EXAMPLE = re.compile(r"^`{3,4}(python|console)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-# The Django recipe is a project, which has a test of its own.
-@pytest.mark.parametrize("page", [name for name, text in PAGES.items() if EXAMPLE.search(text) and name != "django.md"])
+@pytest.mark.parametrize(
+    "page", [name for name, text in PAGES.items() if EXAMPLE.search(text) and name not in TESTED_APART]
+)
 def test_examples(page, kb, cli, kbsearch_url, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "docs", tmp_path / "docs")
     monkeypatch.chdir(tmp_path)

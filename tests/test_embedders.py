@@ -131,3 +131,11 @@ def test_tensors_beside_the_graph_are_fetched(monkeypatch):
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     assert ModelFiles("someone/large").weights() == Path("/hub/onnx/model.onnx")
     assert fetched == ["onnx/model.onnx", "onnx/model.onnx_data"]
+
+
+@pytest.mark.parametrize(
+    ("model", "prefix"),
+    [("intfloat/e5-small-v2", "query: "), ("multilingual-e5-large", "query: "), ("text-embedding-3-small", "")],
+)
+def test_a_models_usual_prefix_is_known_by_its_name(model, prefix):
+    assert OpenAIEmbedder(model, url="http://127.0.0.1:9").query_prefix == prefix

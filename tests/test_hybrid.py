@@ -195,3 +195,69 @@ def test_the_built_in_model_from_a_folder_reads_past_its_window(tmp_path):
     start = "a b c " * 100
     plain, extended, topic = OnnxEmbedder(tmp_path)([start, start + "volcanic eruptions " * 20, "volcano"])
     assert math.dist(extended, topic) < math.dist(plain, topic)
+
+
+def test_prefixes_are_recorded_and_used_by_every_client(kb, kbsearch_url):
+    embedder = TopicEmbedder()
+    embedder.query_prefix, embedder.passage_prefix = "query: ", "passage: "
+    kb.create(embedder=embedder)
+    kb.save(Document(id="a", text="rate limit"))
+    KnowledgeBase(kb.name, kbsearch_url, embedder=(other := TopicEmbedder())).search("throttled")
+    assert (embedder.texts, other.texts) == (["passage: rate limit"], ["query: throttled"])
+
+
+def test_an_index_without_a_models_prefixes_gains_them_only_by_a_rebuild(kb):
+    kb.create(embedder=(embedder := TopicEmbedder()))
+    embedder.passage_prefix = "passage: "
+    kb.create(embedder=embedder)
+    kb.save(Document(id="a", text="rate"))
+    kb.rebuild(embedder=embedder)
+    assert embedder.texts == ["rate", "passage: rate"]
+
+
+def test_an_interrupted_rebuild_goes_on_without_embedding_anything_twice(kb, engine):
+    kb.ingest([Chunk(doc_id=at // 50, text=f"rate {at}") for at in range(200)])
+    embedder, seen = TopicEmbedder(), []
+
+    def interrupt(stage, done, total):
+        seen.append((stage, done, total))
+        if done > 100:
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        kb.rebuild(embedder=embedder, progress=interrupt)
+    assert seen[-1] == ("Embedding chunks", 128, 200)
+    assert kb.info().settings.vectors is None
+    kb.save(Document(id="later", text="invoice"))
+    assert kb.rebuild(embedder=embedder).chunks == 201
+    assert len(embedder.texts) == len(set(embedder.texts)) == 201
+    assert kb.search("bill", mode="vector").hits[0].doc_id == "later"
+    assert len(engine("GET", f"/{kb.name}-kb-0*/_alias")) == 2
+
+
+def test_scores_are_fused_unless_ranks_were_chosen(kb):
+    assert kb.create().settings.fusion == "scores"
+    assert kb.configure(fusion_k=3).settings.fusion == "ranks"
+    assert kb.configure(fusion="scores").settings.fusion == "scores"
+    assert [Settings.of({"fusion_k": k}).fusion for k in (3.0, 60)] == ["scores", "ranks"]  # As 0.1.0 stored them.
+
+
+def test_a_far_better_keyword_hit_outweighs_a_slightly_nearer_vector_only_by_scores(kb):
+    kb.create(embedder=TopicEmbedder(), vector_share=0.7)
+    texts = {
+        "words": "zebra quagga okapi rate rate bill",
+        "near": "zebra rate rate rate rate bill" + " pad" * 99,
+        "far": "bill",
+    }
+    kb.ingest([Document(id=name, text=text) for name, text in texts.items()])
+    assert kb.search("zebra quagga okapi throttled").hits[0].doc_id == "words"
+    kb.configure(fusion="ranks")
+    assert kb.search("zebra quagga okapi throttled").hits[0].doc_id == "near"
+
+
+def test_a_views_fused_scores_tell_only_the_order(kb):
+    kb.create(embedder=TopicEmbedder())
+    kb.ingest([Document(id=at, text="rate limit" + " pad" * at, metadata={"tenant": "a"}) for at in range(3)])
+    hits = kb.scoped({"tenant": "a"}).search("what is the rate limit", explain=True).hits
+    assert [hit.score for hit in hits] == [1 / 4, 1 / 5, 1 / 6]
+    assert {part.contribution for part in hits[0].explanation} == {0, 1 / 4}

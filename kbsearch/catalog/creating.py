@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kbsearch.catalog.finding import Index, find, mappings_of
-from kbsearch.embedding.vectorizer import Vectorizer, is_same_model
+from kbsearch.embedding.vectorizer import Vectorizer, embeds_alike, is_same_model
 from kbsearch.engine import knn
 from kbsearch.engine.calls import SLOW_WORK_SECONDS, call
 from kbsearch.engine.identity import identify
@@ -42,7 +42,8 @@ def create(name: str, options: Mapping[str, Any], vectorizer: Vectorizer) -> Flo
 def require_model(index: Index, vectorizer: Vectorizer) -> Flow[None]:
     """Check that the index's vectors are those of the given embedder."""
     recorded, given = index.settings.vectors, (yield from with_model(index.name, index.settings, vectorizer)).vectors
-    if recorded != given:
+    # An index that was made without the model's prefixes goes on without them until it is rebuilt.
+    if not (recorded and given and is_same_model(recorded.probe, given.probe)):
         has = f"vectors by {recorded.name!r}" if recorded else "no vectors"
         raise ConflictError(f"{index.name!r} already exists with {has}. Give the embedder to `rebuild` instead.")
 
@@ -53,8 +54,7 @@ def with_model(name: str, settings: Settings, vectorizer: Vectorizer) -> Flow[Se
     if vectorizer.given is None:
         return settings
     model = yield from compute(lambda: vectorizer.describe(on_elasticsearch=engine.is_elasticsearch))
-    unchanged = settings.vectors and is_same_model(settings.vectors.probe, model.probe)
-    return settings if unchanged else settings.changed({"vectors": model})
+    return settings if embeds_alike(settings.vectors, model) else settings.changed({"vectors": model})
 
 
 def index_body(settings: Settings) -> Json:

@@ -76,7 +76,7 @@ def tune(
         [
             ("boosts", ", ".join(f"{field} {boost:g}" for field, boost in result.boosts.items())),
             ("BM25", f"k1 {result.k1:g}, b {result.b:g}"),
-            ("fusion", f"k {result.fusion_k:g}, vector share {result.vector_share:g}"),
+            ("fusion", f"by {result.fusion}, k {result.fusion_k:g}, vector share {result.vector_share:g}"),
             ("nDCG@10 now", f"{result.ndcg_before:.3f}"),
             ("held out", f"{result.ndcg_held_out:.3f} ({gain:+.3f}, p = {result.p_value:.3f})"),
         ]

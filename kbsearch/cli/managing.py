@@ -76,13 +76,16 @@ def configure(
     boosts: Boosts = None,
     weights: Weights = None,
     pins: Pins = None,
+    fusion: Annotated[str | None, typer.Option(metavar="scores|ranks", help="What hybrid search fuses.")] = None,
     chunk_size: ChunkSize = None,
     url: Url = None,
     local: Local = False,
     as_json: AsJson = False,
 ) -> None:
-    """Change synonyms, boosts, weights or pins now, or the next ingest's chunk size."""
-    settings = given_settings(synonyms=synonyms, boosts=boosts, weights=weights, pins=pins, chunk_size=chunk_size)
+    """Change synonyms, boosts, weights, pins or fusion now, or the next ingest's chunk size."""
+    settings = given_settings(
+        synonyms=synonyms, boosts=boosts, weights=weights, pins=pins, fusion=fusion, chunk_size=chunk_size
+    )
     _show_info(open_kb(name, url, local).configure(**settings), as_json)
 
 

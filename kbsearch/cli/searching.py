@@ -34,10 +34,10 @@ Facets = Annotated[
 Sort = Annotated[list[str] | None, typer.Option(metavar="[-]KEY", help="Order by this sortable key. A dash reverses.")]
 Prefix = Annotated[bool, typer.Option("--prefix", help="The last word may be unfinished.")]
 # So that `--force` can be searched for.
-_DASHES_ARE_TEXT = {"ignore_unknown_options": True}
+DASHES_ARE_TEXT = {"ignore_unknown_options": True}
 
 
-@app.command(context_settings=_DASHES_ARE_TEXT)
+@app.command(context_settings=DASHES_ARE_TEXT)
 def search(
     name: Name,
     words: Words,
@@ -61,7 +61,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search a knowledge base."""
-    text, filters = _text(words), given_filters(conditions, source, path)
+    text, filters = text_in(words), given_filters(conditions, source, path)
     results = open_kb(name, url, local, embedder).search(
         text,
         prefix=prefix,
@@ -111,10 +111,10 @@ def browse(
         note(f"For more, add --cursor {results.cursor}")
 
 
-@app.command(context_settings=_DASHES_ARE_TEXT)
+@app.command(context_settings=DASHES_ARE_TEXT)
 def suggest(name: Name, words: Words, url: Url = None, local: Local = False, as_json: AsJson = False) -> None:
     """Complete text to titles and headings."""
-    text = _text(words)
+    text = text_in(words)
     suggestions = open_kb(name, url, local).suggest(text)
     if as_json:
         show_json(suggestions)
@@ -122,7 +122,7 @@ def suggest(name: Name, words: Words, url: Url = None, local: Local = False, as_
         show_table([(found.text, found.url or found.doc_id) for found in suggestions])
 
 
-@app.command(context_settings=_DASHES_ARE_TEXT)
+@app.command(context_settings=DASHES_ARE_TEXT)
 def query(
     words: Words,
     fields: Annotated[
@@ -135,10 +135,10 @@ def query(
 ) -> None:
     """Print the query for some text."""
     options: Any = {"require": "any" if require_any else "rule", "language": languages or "english"}
-    show_json(kbsearch.build_query(_text(words), fields=fields, prefix=prefix, nested=nested or (), **options))
+    show_json(kbsearch.build_query(text_in(words), fields=fields, prefix=prefix, nested=nested or (), **options))
 
 
-def _text(words: list[str]) -> str:
+def text_in(words: list[str]) -> str:
     from kbsearch.query.terms import require_text
 
     if len(words) > 1 and (option := next((word for word in words if re.fullmatch(r"--\S+", word)), None)):

@@ -54,6 +54,22 @@ def progress() -> Iterator[OnProgress]:
         yield _Bar(cleanup).update if sys.stderr.isatty() else _Log().update
 
 
+class _Pace:
+    """Of one stage."""
+
+    def __init__(self) -> None:
+        self._began = time.monotonic()
+
+    def time_left(self, done: int, total: int) -> str:
+        """Empty until there is enough to go by."""
+        elapsed = time.monotonic() - self._began
+        if elapsed < _LOG_EVERY_SECONDS or not 0 < done < total:
+            return ""
+        seconds = elapsed * (total - done) / done
+        left = counted(round(seconds / 60), "minute") if seconds > 90 else counted(round(seconds), "second")
+        return f", about {left} left"
+
+
 class _Bar:
     def __init__(self, cleanup: ExitStack) -> None:
         self._cleanup = cleanup
@@ -62,7 +78,7 @@ class _Bar:
     def update(self, stage: str, done: int, total: int | None) -> None:
         if stage != self._stage:
             self._begin(stage)
-        count = f"{done:,}/{total:,}" if total else f"{done:,}" if done else ""
+        count = f"{done:,}/{total:,}{self._pace.time_left(done, total)}" if total else f"{done:,}" if done else ""
         self._bar.update(self._task, completed=done, total=total, count=count)
 
     def _begin(self, stage: str) -> None:
@@ -70,6 +86,7 @@ class _Bar:
         from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
         self._cleanup.close()
+        self._pace = _Pace()
         columns = (TextColumn("{task.description}", markup=False), BarColumn(), "{task.fields[count]}")
         self._bar = Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True), transient=True)
         self._stage, self._task = stage, self._bar.add_task(safe(stage), total=None, count="")
@@ -82,8 +99,14 @@ class _Log:
         self._logged_at = time.monotonic()
 
     def update(self, stage: str, done: int, total: int | None) -> None:
+        if stage != self._stage:
+            self._pace = _Pace()
         begins_a_wait = stage != self._stage and not done and total is None
         if begins_a_wait or (done and time.monotonic() - self._logged_at > _LOG_EVERY_SECONDS):
-            note(f"{stage}: {done:,}" + (f" of {total:,}" if total else "") if done else f"{stage}...")
+            note(
+                f"{stage}: {done:,}" + (f" of {total:,}{self._pace.time_left(done, total)}" if total else "")
+                if done
+                else f"{stage}..."
+            )
             self._logged_at = time.monotonic()
         self._stage = stage

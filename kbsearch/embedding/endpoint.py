@@ -8,6 +8,7 @@ from typing import Any
 import urllib3
 from pydantic_core import from_json, to_json
 
+from kbsearch.embedding.prefixes import usual_prefixes
 from kbsearch.errors import AccessError, EngineError, InputError, UnavailableError
 from kbsearch.processes import PerProcess
 from kbsearch.web import pause_asked_for, pool_for
@@ -28,6 +29,7 @@ class OpenAIEmbedder:
         if not url.startswith(("http://", "https://")) or not (key.isascii() and key.isprintable()):
             raise InputError("The embedding URL or key is not valid. Write the URL as https://host/v1.")
         self.model = model
+        self.query_prefix, self.passage_prefix = usual_prefixes(model)
         self._url = f"{url.rstrip('/')}/embeddings"
         self._headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
         self._pool = PerProcess(partial(pool_for, url))

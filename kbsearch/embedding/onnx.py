@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from kbsearch.embedding.model_files import DEFAULT_MODEL, ModelFiles
+from kbsearch.embedding.prefixes import usual_prefixes
 from kbsearch.errors import InputError, needs_extra
 
 with needs_extra("vector", "The built-in embedder"):
@@ -53,6 +54,12 @@ class OnnxEmbedder:
         self._window = config.get("max_seq_length") or _USUAL_WINDOW
         self._lowers_case = config.get("do_lower_case", False)
         self._before, self._after = self._special_tokens()
+        prompts, usual = (
+            files.config("config_sentence_transformers.json").get("prompts") or {},
+            usual_prefixes(self.model),
+        )
+        self.query_prefix = prompts.get("query") or usual.query
+        self.passage_prefix = prompts.get("document") or prompts.get("passage") or usual.passage
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
         if len(texts) == 1:

@@ -17,6 +17,7 @@ BUILTIN = "builtin"
 # Longer text goes to the embedder in pieces, so that no model with a 512-token window cuts it short.
 MAX_PIECE = 2000
 _PROBE = "How do I rotate an API key?"
+_PREFIXES = ("query_prefix", "passage_prefix")
 _SAME_MODEL = 0.97
 
 
@@ -40,9 +41,11 @@ class Vectorizer:
             dimensions=len(probe),
             probe=vectors.pack(probe),
             on_elasticsearch=on_elasticsearch,
+            # Only those that it has, since the first release refuses a key that it does not know.
+            **{name: prefix for name in _PREFIXES if (prefix := getattr(embed, name, None))},
         )
 
-    def embed(self, model: VectorModel, texts: Sequence[str]) -> list[list[float]]:
+    def embed(self, model: VectorModel, texts: Sequence[str], *, are_queries: bool = False) -> list[list[float]]:
         """Unit vectors, from an embedder that gives the same probe vector as the index's did."""
         if model.probe not in (checked := self._checked.get()):
             embed = self._embedder(model)
@@ -52,7 +55,7 @@ class Vectorizer:
                     "Use that model, or change to this one with `rebuild`."
                 )
             checked[model.probe] = embed
-        return _embed(checked[model.probe], texts)
+        return _embed(checked[model.probe], texts, model.query_prefix if are_queries else model.passage_prefix)
 
     def _embedder(self, model: VectorModel | None) -> Callable[[list[str]], Any]:
         if callable(self.given):
@@ -65,6 +68,12 @@ class Vectorizer:
             f"The index's vectors were made by {model and model.name!r}, which kbsearch cannot load by itself. "
             "Give it as the embedder, or search in keyword mode."
         )
+
+
+def embeds_alike(one: VectorModel | None, other: VectorModel | None) -> bool:
+    if not (one and other):
+        return False
+    return is_same_model(one.probe, other.probe) and all(getattr(one, n) == getattr(other, n) for n in _PREFIXES)
 
 
 def is_same_model(probe: str, other: str) -> bool:
@@ -83,9 +92,9 @@ def _load(name: str, *, trusted: bool) -> Callable[[list[str]], Any]:
 _LOADED = PerProcess(lambda: lru_cache(maxsize=4)(_load))
 
 
-def _embed(embed: Callable[[list[str]], Any], texts: Sequence[str]) -> list[list[float]]:
+def _embed(embed: Callable[[list[str]], Any], texts: Sequence[str], prefix: str = "") -> list[list[float]]:
     pieces = [_pieces(text) for text in texts]
-    flat = [piece for of_text in pieces for piece in of_text]
+    flat = [prefix + piece for of_text in pieces for piece in of_text]
     try:
         found = [[float(number) for number in vector] for vector in embed(flat)]
     except KbsearchError:

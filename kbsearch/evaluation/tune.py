@@ -19,7 +19,7 @@ from kbsearch.indexing.lock import Lock
 from kbsearch.indexing.rebuild import rebuild
 from kbsearch.indexing.state import open_state
 from kbsearch.models.evaluation import Judged, Tuning
-from kbsearch.models.settings import Settings, VectorModel
+from kbsearch.models.settings import Fusion, Settings, VectorModel
 from kbsearch.progress import OnProgress
 from kbsearch.retrieval.request import SearchRequest
 from kbsearch.schema.names import side_index
@@ -43,12 +43,13 @@ class _Point(NamedTuple):
     section_heading: float
     k1: float
     b: float
+    fusion: Fusion
     fusion_k: float
     vector_share: float
 
     @classmethod
     def of(cls, settings: Settings) -> "_Point":
-        values = settings.model_dump() | {str(field): boost for field, boost in settings.boosts.items()}
+        values: dict[str, Any] = settings.model_dump() | {str(field): boost for field, boost in settings.boosts.items()}
         return cls(*(values[name] for name in cls._fields))
 
     def options(self) -> dict[str, Any]:
@@ -63,9 +64,9 @@ class _Remembering(Vectorizer):
         super().__init__(vectorizer.given)
         self._known: dict[tuple[str, ...], list[list[float]]] = {}
 
-    def embed(self, model: VectorModel, texts: Sequence[str]) -> list[list[float]]:
+    def embed(self, model: VectorModel, texts: Sequence[str], *, are_queries: bool = False) -> list[list[float]]:
         if (key := tuple(texts)) not in self._known:
-            self._known[key] = super().embed(model, texts)
+            self._known[key] = super().embed(model, texts, are_queries=are_queries)
         return self._known[key]
 
 
@@ -76,8 +77,12 @@ _CHOICES = {
     "k1": (0.6, 1.2, 2.0),
     "b": (0.3, 0.5, 0.75, 0.95),
 }
-_FUSION_CHOICES = {"vector_share": (0.1, 0.25, 0.4, 0.55, 0.7), "fusion_k": (1, 3, 10, 60)}
-_NOT_BOOSTS = ("k1", "b", "fusion_k", "vector_share")
+_FUSION_CHOICES: dict[str, tuple[Any, ...]] = {
+    "fusion": ("scores", "ranks"),
+    "vector_share": (0.1, 0.25, 0.4, 0.55, 0.7),
+    "fusion_k": (1, 3, 10, 60),
+}
+_NOT_BOOSTS = ("k1", "b", "fusion", "fusion_k", "vector_share")
 
 
 def tune(name: str, judged: Judged, apply: bool, vectorizer: Vectorizer, progress: OnProgress) -> Flow[Tuning]:
@@ -89,7 +94,9 @@ def tune(name: str, judged: Judged, apply: bool, vectorizer: Vectorizer, progres
     result = yield from lock.around(_on_scratch_copy(live, judgements, vectorizer, progress))
     if apply and not result.is_noise:
         if (result.k1, result.b) == (live.settings.k1, live.settings.b):
-            yield from catalog.configure(name, result.model_dump(include={"boosts", "fusion_k", "vector_share"}))
+            yield from catalog.configure(
+                name, result.model_dump(include={"boosts", "fusion", "fusion_k", "vector_share"})
+            )
         else:
             yield from rebuild(name, result.model_dump(include={"boosts", *_NOT_BOOSTS}), Vectorizer(), progress)
         result.applied = True
@@ -115,7 +122,7 @@ class _Tuner:
         self._progress = progress
         self._vectorizer = _Remembering(vectorizer)
         self._start = _Point.of(scratch.settings)
-        self._choices = (_FUSION_CHOICES if scratch.settings.vectors else {}) | _CHOICES
+        self._choices: dict[str, tuple[Any, ...]] = (_FUSION_CHOICES if scratch.settings.vectors else {}) | _CHOICES
         # Every point is tried once, on all queries; a fit looks only at its own.
         self._tried: dict[_Point, dict[str, float]] = {}
 
@@ -142,6 +149,8 @@ class _Tuner:
         """Coordinate ascent."""
         best = self._start
         for name, values in [*self._choices.items()] * _ROUNDS:
+            if name == "fusion_k" and best.fusion != "ranks":
+                continue
             means = {}
             for point in (best, *(best._replace(**{name: value}) for value in values)):
                 scores = yield from self._scores(point)

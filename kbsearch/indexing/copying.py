@@ -1,5 +1,6 @@
 """Copy one index's records to another, through this client so that formats and vectors can change."""
 
+from functools import partial
 from itertools import chain
 
 from kbsearch import catalog
@@ -11,7 +12,7 @@ from kbsearch.engine.steps import Flow, Json, Request, compute
 from kbsearch.errors import ConflictError, EngineError
 from kbsearch.indexing import inventory
 from kbsearch.indexing.bulk import Writer, deleting, writing
-from kbsearch.indexing.completing import completed
+from kbsearch.indexing.completing import RECORDS_A_ROUND, completed
 from kbsearch.models.settings import Settings
 from kbsearch.progress import OnProgress, no_progress
 from kbsearch.query.dsl import Query
@@ -46,32 +47,40 @@ def mirror(origin: Index, target: Index, vectorizer: Vectorizer, progress: OnPro
     if wanted == present:
         return False
     writer = Writer(target)
-    surplus = (revision for revision in present if wanted.get(revision) != present[revision])
+    # A revision that an interrupted run copied in part stays, since its vectors can be used again.
+    surplus = (old for old, count in present.items() if wanted.get(old) not in (count, old.chunk_count))
     yield from writer.write(chain.from_iterable(map(deleting, surplus)))
     writer.require_deleted()
     missing = [revision for revision, count in wanted.items() if present.get(revision) != count]
     same_model = origin.settings.vectors == target.settings.vectors
 
-    def converted(record: Json) -> Json:
-        return formats.upgrade(record if same_model else without_vector(record), origin.format, target.format)
+    def converted(hits: list[Json]) -> list[Json]:
+        records = (hit["_source"] if same_model else without_vector(hit["_source"]) for hit in hits)
+        return [formats.upgrade(record, origin.format, target.format) for record in records]
 
-    def copy(hits: list[Json]) -> Flow[None]:
-        given = yield from compute(lambda: [converted(hit["_source"]) for hit in hits])
-        records, failures = yield from completed(given, target, vectorizer)
-        writer.failures |= failures
-        pairs = zip(hits, records, strict=True)
-        yield from writer.send(
-            writing(hit["_id"], record) for hit, record in pairs if record["doc_key"] not in failures
-        )
+    embeds = target.settings.vectors is not None and not same_model
+    stage, done, total = "Embedding chunks" if embeds else "Copying chunks", 0, sum(map(wanted.__getitem__, missing))
+
+    def copy(page: list[Json]) -> Flow[None]:
+        nonlocal done
+        for start in range(0, len(page), step := RECORDS_A_ROUND if embeds else len(page)):
+            hits = page[start : start + step]
+            given = yield from compute(partial(converted, hits))
+            records, failures = yield from completed(given, target, vectorizer)
+            writer.failures |= failures
+            pairs = zip(hits, records, strict=True)
+            yield from writer.send(writing(hit["_id"], r) for hit, r in pairs if r["doc_key"] not in failures)
+            if embeds:  # So that a run which is killed has kept all but this round.
+                yield from writer.flush()
+            progress(stage, min(done := done + len(hits), total), total)
 
     try:
+        progress(stage, 0, total)
         for start in range(0, len(missing), _REVISIONS_A_QUERY):
-            progress("Copying documents", start, len(missing))
             yield from inventory.read_records(read, missing[start : start + _REVISIONS_A_QUERY], copy)
         yield from writer.flush()
     finally:
         yield from writer.abandon()
-    progress("Copying documents", len(missing), len(missing))
     yield from written.publish()
     if writer.failures:
         raise EngineError(f"A document could not be copied, so nothing changed. {next(iter(writer.failures.values()))}")

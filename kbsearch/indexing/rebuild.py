@@ -7,7 +7,7 @@ from typing import Any
 
 from kbsearch import catalog
 from kbsearch.catalog import Index
-from kbsearch.embedding.vectorizer import Vectorizer
+from kbsearch.embedding.vectorizer import Vectorizer, embeds_alike
 from kbsearch.engine.calls import SLOW_WORK_SECONDS, call
 from kbsearch.engine.refusals import error_for
 from kbsearch.engine.steps import Flow, Json, Request
@@ -16,8 +16,10 @@ from kbsearch.indexing import fence
 from kbsearch.indexing.copying import create_like, finish_mirroring, mirror
 from kbsearch.indexing.lock import Lock
 from kbsearch.indexing.state import open_state
+from kbsearch.models.settings import BUILT_IN_OPTIONS, Settings
 from kbsearch.progress import OnProgress
 from kbsearch.schema import names
+from kbsearch.schema.formats import FORMAT
 
 # Each pass copies what was saved during the one before.
 _PASSES_BEFORE_THE_FENCE = 3
@@ -51,21 +53,36 @@ def _rebuild(name: str, options: Mapping[str, Any], vectorizer: Vectorizer, prog
         raise ConflictError(f"{name!r} is an index, and only an alias can be swapped. Search it through an alias.")
     settings = yield from catalog.completed(name, live.settings.changed(options))
     settings = yield from catalog.with_model(name, settings, vectorizer)
-    versions = [index for index in (yield from catalog.own_indices(name)) if names.number_of(index)]
-    number = max((names.number_of(index) or 0 for index in versions), default=0) + 1
-    fresh = yield from create_like(live, names.versioned_index(name, number), settings)
+    versions = {index: meta for index, meta in (yield from catalog.own_indices(name)).items() if names.number_of(index)}
+    fresh = _unfinished(live, settings, versions)
+    if fresh is None:
+        number = max((names.number_of(index) or 0 for index in versions), default=0) + 1
+        fresh = yield from create_like(live, names.versioned_index(name, number), settings)
+    settings = fresh.settings
     try:
         yield from _copy_behind_fence(live, fresh, vectorizer, progress)
     except BaseException:
-        yield from catalog.delete_index(fresh.concrete)
+        if settings.vectors == live.settings.vectors:  # New vectors take long to make, so those stay for the next run.
+            yield from catalog.delete_index(fresh.concrete)
         raise
     # Synonyms or boosts may have been changed while the copy was made.
     new_vectors = {"vectors": settings.vectors} if settings.vectors else {}
     latest = (yield from catalog.require(name)).settings.changed({**options, **new_vectors})
     yield from _swap(live, replace(fresh, settings=(yield from catalog.completed(name, latest))))
     yield from fence.take_down(name)
-    for older in set(versions) - {live.concrete}:
+    for older in set(versions) - {live.concrete, fresh.concrete}:
         yield from catalog.delete_index(older)
+
+
+def _unfinished(live: Index, wanted: Settings, versions: Mapping[str, Json]) -> Index | None:
+    """The index that an interrupted rebuild to these settings left, with the vectors that it had made."""
+    in_use = (live.concrete, versions.get(live.concrete, {}).get("kbsearch_previous"))
+    for concrete in sorted(versions.keys() - in_use, reverse=True) if wanted.vectors != live.settings.vectors else ():
+        left = catalog.described_by(versions[concrete], concrete, concrete)
+        is_alike = all(getattr(left.settings, key) == getattr(wanted, key) for key in BUILT_IN_OPTIONS)
+        if is_alike and left.format == FORMAT and embeds_alike(left.settings.vectors, wanted.vectors):
+            return replace(left, settings=wanted.changed({"vectors": left.settings.vectors}))
+    return None
 
 
 def _rollback(name: str, vectorizer: Vectorizer, progress: OnProgress) -> Flow[None]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import TypeAlias
 
 from kbsearch.models.base import Model
-from kbsearch.models.settings import SearchedField
+from kbsearch.models.settings import Fusion, SearchedField
 
 # A path, or each query with its expected ids, graded or not.
 Judged: TypeAlias = str | os.PathLike[str] | Mapping[str, Mapping[str, int] | Collection[str]]
@@ -56,8 +56,10 @@ class Tuning(Model):
     """BM25's term saturation."""
     b: float
     """BM25's length normalisation."""
+    fusion: Fusion
+    """Whether scores or ranks are fused."""
     fusion_k: float
-    """How evenly fusion treats high and low ranks."""
+    """How evenly fusion by ranks treats high and low ranks."""
     vector_share: float
     """The vector leg's share in hybrid search."""
     ndcg_before: float

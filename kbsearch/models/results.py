@@ -107,6 +107,8 @@ class Hit(Section):
     """Its place by keyword, from 1, or None if it was not found that way."""
     vector_rank: int | None = None
     """Its place by meaning, from 1, or None if it was not found that way."""
+    rerank_score: float | None = None
+    """With `rerank=`, that function's score. It sets the order, and `score` stays as it was."""
     sections: list[Section] = Field(default_factory=list)
     """With `sections=`, the document's best sections, this one first."""
     explanation: list[ScorePart] | None = None

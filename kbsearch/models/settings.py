@@ -12,7 +12,10 @@ from kbsearch.models.weights import MAX_PINNED_QUERIES, MAX_PINS_A_QUERY, MAX_WE
 
 SearchedField: TypeAlias = Literal["text", "title", "section_heading", "search_terms"]
 
+Fusion: TypeAlias = Literal["scores", "ranks"]
+
 DEFAULT_CHUNK_SIZE = 1500
+_USUAL_FUSION_K = 3
 DEFAULT_BOOSTS: Mapping[SearchedField, float] = {"text": 1.0, "title": 1.0, "section_heading": 1.0, "search_terms": 1.2}
 
 
@@ -31,6 +34,10 @@ class VectorModel(Model):
     """Its vector for a fixed text, by which an embedder is recognised."""
     on_elasticsearch: bool
     """Whether the vector field is Elasticsearch's kind, or OpenSearch's."""
+    query_prefix: str = ""
+    """What is put before each query that is embedded."""
+    passage_prefix: str = ""
+    """What was put before each chunk."""
 
 
 class Pin(Model):
@@ -76,8 +83,10 @@ class Settings(Model):
     """Copies of each shard. None means the cluster's default."""
     vectors: VectorModel | None = None
     """The model that made the vectors, if there are any."""
-    fusion_k: float = Field(default=3, ge=1, le=100)
-    """How evenly fusion treats high and low ranks."""
+    fusion: Fusion = "scores"
+    """Whether hybrid search fuses the legs' scores or their ranks. Setting `fusion_k` alone chooses ranks."""
+    fusion_k: float = Field(default=_USUAL_FUSION_K, ge=1, le=100)
+    """How evenly fusion by ranks treats high and low ranks."""
     vector_share: float = Field(default=0.4, ge=0.05, le=0.95)
     """The vector leg's share in hybrid search."""
     sortable: list[Annotated[str, Field(pattern=r"^[^-]", max_length=100)]] = Field(default_factory=list, max_length=32)
@@ -91,6 +100,13 @@ class Settings(Model):
     @classmethod
     def _fill_in_boosts(cls, boosts: dict[SearchedField, float]) -> dict[SearchedField, float]:
         return {**DEFAULT_BOOSTS, **boosts}
+
+    @model_validator(mode="after")
+    def _keep_chosen_ranks(self) -> "Settings":
+        """The first release stored every setting, so only another `fusion_k` than the usual shows a choice."""
+        if self.fusion_k != _USUAL_FUSION_K and "fusion" not in self.model_fields_set:
+            vars(self)["fusion"] = "ranks"
+        return self
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> "Settings":
@@ -111,6 +127,8 @@ class Settings(Model):
         values = self.given()
         if changes.get("language", self.language) != self.language:
             values.pop("stop_words", None)
+        if "fusion_k" in changes:
+            values["fusion"] = "ranks"
         values |= changes
         if isinstance(values.get("boosts"), Mapping):
             values["boosts"] = {**self.boosts, **values["boosts"]}
@@ -124,6 +142,7 @@ class LiveOptions(TypedDict, total=False):
     synonyms: list[str]
     stop_words: list[str] | None
     chunk_size: int
+    fusion: Fusion
     fusion_k: float
     vector_share: float
     weights: Sequence[Mapping[str, Any]]
@@ -139,3 +158,6 @@ class Options(LiveOptions, total=False):
     shards: int
     replicas: int
     sortable: Sequence[str]
+
+
+BUILT_IN_OPTIONS = Options.__optional_keys__ - LiveOptions.__optional_keys__

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kbsearch.models.results import ScorePart
 from kbsearch.models.settings import Settings
+from kbsearch.query.scoring import Meaning
 from kbsearch.retrieval.ranked import Ranked
 from kbsearch.retrieval.ranking import FUSED_DOCUMENTS
 
@@ -13,6 +14,8 @@ _TIER_LABEL = "exact identifier or quotation"
 _GAIN_LABEL = "its name, or the order and number of terms"
 # Less than any fused score, for keyword hits that are too deep to be fused.
 _TAIL_SCORE = 1e-4
+_LEAST_LEAD = 1e-3
+_ALMOST_ALL = 0.999
 
 
 class ByRelevance(NamedTuple):
@@ -38,32 +41,52 @@ class ByRelevance(NamedTuple):
         return parts
 
 
-class ByRank(NamedTuple):
-    """Reciprocal rank fusion of the keyword and vector legs. It runs here, so it needs no paid licence."""
+class Fused(NamedTuple):
+    """The keyword and vector legs as one order. It is made here, so it needs no paid licence."""
 
+    by_scores: bool
     k: float
-    keyword_weight: float
-    vector_weight: float
+    vector_share: float
     # The engine's scores tell how many chunks of the whole index have a word, which a view must not reveal.
     hides_scores: bool = False
 
     @classmethod
-    def for_mode(cls, mode: str, settings: Settings, *, hides_scores: bool = False) -> "ByRank":
+    def for_mode(cls, mode: str, settings: Settings, meaning: Meaning, *, hides_scores: bool) -> "Fused":
+        by_scores = mode == "hybrid" and settings.fusion == "scores"
         share = {"keyword": 0, "hybrid": settings.vector_share, "vector": 1}[mode]
-        return cls(settings.fusion_k, 1 - share, share, hides_scores)
+        return cls(by_scores, settings.fusion_k, share, hides_scores)
 
     def fuse(self, keyword: Sequence[Ranked], vector: Sequence[Ranked]) -> list[Ranked]:
-        fused = {hit.unit: hit._replace(relevance=self._by_meaning(hit)) for hit in vector}
+        """Each leg gives a document its best chunk's share."""
+        head = [hit for hit in keyword if hit.in_head or (hit.keyword_rank or 1) <= FUSED_DOCUMENTS]
+        fused = {}
+        for hit, gain in zip(vector, self._gains(vector, is_keyword=False), strict=True):
+            fused[hit.unit] = hit._replace(relevance=(part := self.vector_share * gain), by_meaning=part)
+        for hit, gain in zip(head, self._gains(head, is_keyword=True), strict=True):
+            if near := fused.get(hit.unit):
+                hit = hit._replace(vector_rank=near.vector_rank, by_meaning=near.by_meaning)
+            fused[hit.unit] = hit._replace(relevance=max((1 - self.vector_share) * gain + hit.by_meaning, _TAIL_SCORE))
+        in_head = {hit.unit for hit in head}
         for hit in keyword:
-            near, rank = fused.get(hit.unit), hit.keyword_rank or 1
-            if hit.in_head or rank <= FUSED_DOCUMENTS:
-                both = hit._replace(vector_rank=near.vector_rank, vector_factor=near.vector_factor) if near else hit
-                relevance = self.keyword_weight / (self.k + rank) + self._by_meaning(both)
-                fused[hit.unit] = both._replace(relevance=max(relevance, _TAIL_SCORE))
-            elif hit.tier or near is None:
-                # How deep the tail goes depends on the page, so it must not move what is above it.
-                fused[hit.unit] = hit._replace(relevance=_TAIL_SCORE / rank)
-        return sorted(fused.values(), key=lambda hit: (-hit.tier, -hit.relevance))
+            # How deep the tail goes depends on the page, so it must not move what is above it.
+            if hit.unit not in in_head and (hit.tier or hit.unit not in fused):
+                fused[hit.unit] = hit._replace(relevance=_TAIL_SCORE / (hit.keyword_rank or 1))
+        order = sorted(fused.values(), key=lambda hit: (-hit.tier, -hit.relevance))
+        if self.by_scores and self.hides_scores:
+            return [hit._replace(relevance=1 / (self.k + at), by_meaning=0) for at, hit in enumerate(order, 1)]
+        return order
+
+    def _gains(self, leg: Sequence[Ranked], *, is_keyword: bool) -> list[float]:
+        """From 0 to under 1, so that however large its weights, a hit stays in its tier."""
+        factors = [1 if is_keyword else hit.vector_factor for hit in leg]
+        if not self.by_scores:
+            ranks = [(hit.keyword_rank if is_keyword else hit.vector_rank) or 1 for hit in leg]
+            return [min(factor / (self.k + rank), 1) for rank, factor in zip(ranks, factors, strict=True)]
+        # BM25 starts at 0. Models differ in how alike they find unrelated texts, so that leg starts at its last hit.
+        lowest = 0 if is_keyword else min((hit.relevance for hit in leg), default=0) - _LEAST_LEAD
+        leads = [(hit.relevance - lowest) * factor for hit, factor in zip(leg, factors, strict=True)]
+        best = max(leads, default=0) or 1
+        return [_ALMOST_ALL * lead / best for lead in leads]
 
     def score(self, hit: Ranked) -> float:
         """Each tier adds 1, which is more than the legs can."""
@@ -77,7 +100,12 @@ class ByRank(NamedTuple):
     def _by_legs(self, hit: Ranked, terms: Sequence[ScorePart]) -> list[ScorePart]:
         """The terms share the keyword leg's part in proportion to their own scores."""
         terms = [part for part in terms if part.field] if hit.keyword_rank else []
-        by_meaning = self._by_meaning(hit)
+        if self.by_scores and self.hides_scores:
+            place = ScorePart(term="its place by words and meaning", contribution=hit.relevance)
+            return _largest_first([ScorePart(term=_TIER_LABEL, contribution=hit.tier), place]) + _only_what_matched(
+                terms
+            )
+        by_meaning = hit.by_meaning
         by_words = hit.relevance - by_meaning
         parts = [
             ScorePart(term=_TIER_LABEL, contribution=hit.tier),
@@ -90,11 +118,6 @@ class ByRank(NamedTuple):
         return _largest_first(
             parts + [part.model_copy(update={"contribution": part.contribution * scale}) for part in terms]
         )
-
-    def _by_meaning(self, hit: Ranked) -> float:
-        share = self.vector_weight / (self.k + hit.vector_rank) if hit.vector_rank else 0
-        # However large its weights, a hit stays in its tier.
-        return min(share * hit.vector_factor, self.vector_weight)
 
 
 def _largest_first(parts: Sequence[ScorePart]) -> list[ScorePart]:

@@ -11,7 +11,7 @@ from kbsearch.query.dsl import all_of, constant, filtered, multiplied, preferrin
 from kbsearch.query.explanation import score_parts
 from kbsearch.query.scoring import Plan
 from kbsearch.query.snippets import Highlighter
-from kbsearch.retrieval.fusion import ByRank, ByRelevance
+from kbsearch.retrieval.fusion import ByRelevance, Fused
 from kbsearch.retrieval.ranked import Ranked, with_ids
 from kbsearch.retrieval.scope import Scope
 from kbsearch.retrieval.weighing import OWN_BOOST_LABEL, factor_searches, scores_in
@@ -32,7 +32,7 @@ _TIER_GAIN = 10
 @dataclass(frozen=True)
 class Loader:
     plan: Plan
-    scoring: ByRank | ByRelevance
+    scoring: Fused | ByRelevance
     highlighter: Highlighter
     sections: int
     explain: bool
@@ -70,6 +70,7 @@ class Loader:
                     pinned=is_pinned,
                     keyword_rank=ranked.keyword_rank,
                     vector_rank=ranked.vector_rank,
+                    rerank_score=ranked.rerank_score,
                     sections=self._best_sections(record, others.get(_revision_of(ranked), ())),
                     explanation=self._explanation(ranked, parts, factors) if self.explain else None,
                 )

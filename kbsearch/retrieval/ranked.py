@@ -26,6 +26,9 @@ class Ranked(NamedTuple):
     vector_factor: float = 1
     # Set for a pinned hit, whose score owes nothing to the query.
     pinned_score: float | None = None
+    rerank_score: float | None = None
+    # After fusion, the part of its relevance that the vector leg gave.
+    by_meaning: float = 0
 
 
 def read_hits(response: Json, tier: int = 0, *, per_document: bool) -> Iterator[tuple[Ranked, Json]]:

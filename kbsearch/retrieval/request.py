@@ -12,6 +12,7 @@ from kbsearch.query.terms import require_text
 from kbsearch.retrieval.counting import MAX_FACETS
 from kbsearch.retrieval.loading import MAX_SECTIONS
 from kbsearch.retrieval.ordering import Sort
+from kbsearch.retrieval.reranking import RERANKED, Reranker
 from kbsearch.schema.values import as_list, as_text
 
 # Keys, or for each key the values that the reader has chosen.
@@ -36,12 +37,17 @@ class SearchRequest:
     sections: int = 0
     sort: Sort | None = None
     correct: bool = True
+    rerank: Reranker | None = None
     # For each facet that has chosen values, the filter for them.
     choices: dict[str, Query] = field(init=False)
 
     @property
     def depth(self) -> int:
         return self.offset + self.size
+
+    @property
+    def ranked_depth(self) -> int:
+        return max(self.depth, RERANKED if self.rerank else 0)
 
     @property
     def per_document(self) -> bool:
@@ -67,6 +73,8 @@ class SearchRequest:
             raise InputError(f"Unknown mode={self.mode!r}. Use 'keyword', 'hybrid' or 'vector'.")
         if self.sort and self.mode not in (None, "keyword"):
             raise InputError("Only keyword search can be sorted, since by meaning every page matches a little.")
+        if self.rerank is not None and (self.sort or not callable(self.rerank)):
+            raise InputError("rerank must be a function from a query and texts to scores, and cannot go with sort.")
         chosen = (
             {key: as_list(() if values is None else values) for key, values in self.facets.items()}
             if isinstance(self.facets, Mapping)

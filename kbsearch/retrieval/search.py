@@ -10,16 +10,17 @@ from kbsearch.models.results import Mode, SearchResults
 from kbsearch.query.builder import template_clauses
 from kbsearch.query.dsl import any_of, filtered
 from kbsearch.query.explanation import name_typed_words
-from kbsearch.query.scoring import Plan, plan
+from kbsearch.query.scoring import Meaning, Plan, plan
 from kbsearch.query.snippets import Highlighter
 from kbsearch.retrieval import counting
-from kbsearch.retrieval.fusion import ByRank, ByRelevance
+from kbsearch.retrieval.fusion import ByRelevance, Fused
 from kbsearch.retrieval.loading import Loader
 from kbsearch.retrieval.ordering import sort_clauses
 from kbsearch.retrieval.pins import pinned_hits, pins_for, with_pins_first
 from kbsearch.retrieval.ranked import Ranked, with_ids
 from kbsearch.retrieval.ranking import Ranker, Ranking, documents_with_all
 from kbsearch.retrieval.request import SearchRequest
+from kbsearch.retrieval.reranking import reranked
 from kbsearch.retrieval.scope import Ask, Nearest, Scope
 from kbsearch.retrieval.understanding import Understanding, ask_as_meant
 from kbsearch.schema.records import digest
@@ -66,8 +67,12 @@ class _Search:
             ranker, counted = (yield from self._over_chunks(ranker, understood)), None
             ranking = yield from ranker.ranking((yield from scope.search(*ranker.asks())), scope)
 
-        scoring, order = self._fuse(ranker.plan, ranking, responses)
         found, meaning = ranker.plan, understood.meaning
+        scoring, order = self._fuse(found, meaning, ranking, responses)
+        if request.rerank:
+            if (again := (yield from reranked(order, meaning.text, request.rerank, scope))) is None:
+                return None
+            order = again
         pins = [] if request.sort else pins_for(self.index, request.text, meaning.text)
         if pinned := (yield from pinned_hits(pins, found.scored, scope, per_document=request.per_document)):
             order, counted = with_pins_first(pinned, order, max(map(scoring.score, order), default=0)), None
@@ -86,14 +91,14 @@ class _Search:
         return results
 
     def _fuse(
-        self, planned: Plan, ranking: Ranking, responses: list[Json]
-    ) -> tuple[ByRank | ByRelevance, list[Ranked]]:
+        self, planned: Plan, meaning: Meaning, ranking: Ranking, responses: list[Json]
+    ) -> tuple[Fused | ByRelevance, list[Ranked]]:
         in_view = bool(self.scope.view_filters)
         if self.mode == "keyword" and not in_view:
             best = max((response["hits"]["max_score"] or 0 for response in responses), default=0)
             return ByRelevance() if self.request.sort else ByRelevance(best, planned.tiers[-1].level), ranking.keyword
-        by_rank = ByRank.for_mode(self.mode, self.index.settings, hides_scores=in_view)
-        return by_rank, by_rank.fuse(ranking.keyword, ranking.vector)
+        fused = Fused.for_mode(self.mode, self.index.settings, meaning, hides_scores=in_view)
+        return fused, fused.fuse(ranking.keyword, ranking.vector)
 
     def _add_counts(self, results: SearchResults, found: Plan, counted: Json | None) -> Flow[None]:
         """`counted` came with the ranking, if what matches was known by then."""
@@ -110,7 +115,12 @@ class _Search:
         request, settings = self.request, self.index.settings
         planned = plan(understood.meaning, settings, strict=request.wants_full_hits)
         ranker = Ranker(
-            planned, None, request.depth, request.per_document, settings.weights, sort_clauses(request.sort, settings)
+            planned,
+            None,
+            request.ranked_depth,
+            request.per_document,
+            settings.weights,
+            sort_clauses(request.sort, settings),
         )
         if self.mode == "keyword":
             return ranker, [*ranker.asks(), self._counting(planned)]
@@ -130,7 +140,7 @@ class _Search:
         # The typed word stays: one that the index lacks may be no typo, and mean just what is wanted.
         typed = self.request.text[:MAX_PIECE].encode(errors="ignore").decode()
         if (text := " ".join([typed, *understood.corrections.values()])) not in self._vectors:
-            (self._vectors[text],) = yield from compute(lambda: self.vectorizer.embed(model, [text]))
+            (self._vectors[text],) = yield from compute(lambda: self.vectorizer.embed(model, [text], are_queries=True))
         return Nearest(self._vectors[text], model.on_elasticsearch)
 
     def _counting(self, planned: Plan) -> Json:

@@ -1,14 +1,11 @@
 """The app behind `kbsearch serve`: the routes, a page, and the guards around them."""
 
-import secrets
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, FastAPI, HTTPException
-from fastapi.middleware.cors import CORSMiddleware
+from fastapi import APIRouter, Depends, FastAPI
 from fastapi.middleware.gzip import GZipMiddleware
-from fastapi.middleware.trustedhost import TrustedHostMiddleware
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from kbsearch import KnowledgeBase, NotFoundError, __version__, list_knowledge_bases
@@ -18,11 +15,10 @@ from kbsearch.models.reports import Overview
 from kbsearch.schema.names import check_name
 from kbsearch.schema.values import as_list
 from kbsearch.server import assets
+from kbsearch.server.guards import LOOPBACK_HOSTS, guard_hosts, guard_origins, token_refusal
 from kbsearch.server.reference import reference_page
 from kbsearch.server.router import Name, box_route, reading_routes
 from kbsearch.server.routes import TranslatingRoute, described
-
-LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 
 
 def create_app(
@@ -80,11 +76,8 @@ def create_app(
         app.include_router(router)
     _add_pages(app)
     app.add_middleware(GZipMiddleware, compresslevel=4)
-    if origins:
-        allowed = [origin.rstrip("/") for origin in origins]  # A browser sends no slash.
-        app.add_middleware(CORSMiddleware, allow_origins=allowed, allow_headers=["authorization"])
-    # Or a web page could reach a loopback server by pointing its own name at 127.0.0.1.
-    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+    guard_origins(app, origins, methods=["GET"], headers=["authorization"])
+    guard_hosts(app, hosts)
     return app
 
 
@@ -103,8 +96,7 @@ def _requiring(token: str) -> Any:
     async def check(
         given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
     ) -> None:
-        if not (given and secrets.compare_digest(given.credentials.encode(), token.encode())):
-            detail = "The token is wrong." if given else "Send the header `Authorization: Bearer TOKEN`."
-            raise HTTPException(401, detail, {"www-authenticate": "Bearer"})
+        if refusal := token_refusal(given.credentials if given else None, token):
+            raise refusal
 
     return Depends(check)

@@ -77,6 +77,13 @@ class SearchParameters(Listed, Typed):
         return arguments | {"facets": chosen}
 
 
+class ContextParameters(Typed):
+    max_chars: int = 6000
+    """The most characters of the Markdown, from 200 to 200,000."""
+    mode: Literal["keyword", "hybrid", "vector"] | None = None
+    """The default is hybrid if there are vectors."""
+
+
 class DocumentParameters(Parameters):
     doc_id: str
     """The document's id. That of a file is its path."""

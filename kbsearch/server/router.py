@@ -8,11 +8,12 @@ from fastapi import APIRouter, Depends, HTTPException, Path, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 
-from kbsearch import Chunk, SearchResults, Suggestion
+from kbsearch import Chunk, Context, SearchResults, Suggestion
 from kbsearch.models.results import unless_it_runs_code
 from kbsearch.server import assets
 from kbsearch.server.parameters import (
     BrowseParameters,
+    ContextParameters,
     DocumentParameters,
     Parameters,
     SearchParameters,
@@ -56,6 +57,11 @@ def reading_routes(get_view: Callable[..., Any]) -> APIRouter:
     async def hybrid_search(parameters: Annotated[SearchParameters, Query()], kb: Any = view) -> Response:
         """Search by keyword and by meaning, fused. The knowledge base must have vectors."""
         return _json(await _called(kb.search, parameters, mode="hybrid"))
+
+    @router.get("/context", response_model=Context, response_description="The passages, and their Markdown.")
+    async def context(parameters: Annotated[ContextParameters, Query()], kb: Any = view) -> Response:
+        """The best passages for a question, within a budget."""
+        return _json(await _called(kb.context, parameters))
 
     @router.get("/suggest", response_model=list[Suggestion], response_description="The best first.")
     async def suggest(parameters: Annotated[SuggestParameters, Query()], kb: Any = view) -> Response:
