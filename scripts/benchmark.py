@@ -21,7 +21,7 @@ PACKAGES = {
     ),
     ("short",): ("pagefind[extended]==1.5.2",),
     # Apart, or Haystack would load its torch and be charged for the memory.
-    ("hybrid",): ("sentence-transformers==6.3.0",),
+    ("hybrid",): ("sentence-transformers==6.3.0", "langchain-community==0.4.2"),
 }
 PARTS = [part for parts in PACKAGES for part in parts]
 

@@ -74,6 +74,7 @@ def test_a_foreign_index_is_never_touched(kb, engine, records, kbsearch_url, as_
 def test_foreign_indices_with_our_names_are_never_touched(kb, engine):
     kb.create()
     theirs = {f"{kb.name}-kb-state", f"{kb.name}-kb-000002"}
+    engine("DELETE", f"/{kb.name}-kb-state")
     for index in theirs:
         engine("PUT", f"/{index}")
     with pytest.raises(ConflictError, match="not made by kbsearch"):

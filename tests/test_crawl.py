@@ -102,6 +102,13 @@ def test_it_obeys_robots_and_noindex_and_canonical_links(kb, site):
     assert kb.ingest(site.start).removed == 1
 
 
+def test_what_only_looks_like_a_bar_is_none(kb, site):
+    head = "<meta name=robots content='max-image-preview:none'>"
+    site.pages["/guide/a"] = page("Amber<header><input type=password></header>", "c/", head=head)
+    site.pages["/guide/c/index.html"] = page("Cedar")
+    assert kb.ingest(site.start).added == 4
+
+
 def test_sitemaps_find_what_no_link_does(kb, site):
     site.pages |= {
         "/robots.txt": f"Sitemap: {site.url}/index.xml",

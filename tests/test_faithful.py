@@ -22,6 +22,7 @@ def text(content, format):
     ("markup", "expected"),
     [
         ("<main><p>Intro</p><article>Related</article></main>", "Intro\n\nRelated"),
+        ("<main>Intro<article>Related</article></main>", "Intro\n\nRelated"),
         ("<main><div><a href=a>Menu</a></div><article>Text</article></main>", "Text"),
         ('<html xmlns="x"><head><script src="a.js"/></head><body><a id="a"/><p>Text</p></body></html>', "Text"),
         ("<main><button aria-expanded=false>Why?</button><p>Because<button>Copy</button></main>", "Why?\n\nBecause"),

@@ -9,7 +9,7 @@ from kbsearch import AccessError, Chunk, ConflictError, Document, InputError, Kn
 from kbsearch.catalog import handle
 from kbsearch.embedding.model_files import DEFAULT_MODEL, ModelFiles
 from kbsearch.models.settings import Settings
-from kbsearch.retrieval.fusion import ByRank
+from kbsearch.retrieval.fusion import Fused
 from kbsearch.retrieval.ranking import Ranked
 from tests.embedders import TopicEmbedder
 
@@ -29,10 +29,11 @@ def ids(results):
     return [hit.doc_id for hit in results.hits]
 
 
-def test_fusion():
-    keyword = [Ranked(name, name, 1, keyword_rank=rank) for rank, name in enumerate("AB", 1)]
-    vector = [Ranked(name, name, 1, vector_rank=rank) for rank, name in enumerate("BC", 1)]
-    assert [hit.unit for hit in ByRank.for_mode("hybrid", Settings()).fuse(keyword, vector)] == ["B", "A", "C"]
+@pytest.mark.parametrize(("by_scores", "order"), [(False, "BAC"), (True, "ABC")])
+def test_fusion(by_scores, order):
+    keyword = [Ranked("A", "A", 9, keyword_rank=1), Ranked("B", "B", 1, keyword_rank=2)]
+    vector = [Ranked("B", "B", 0.71, vector_rank=1), Ranked("C", "C", 0.7, vector_rank=2)]
+    assert "".join(hit.unit for hit in Fused(by_scores, 3, 0.4).fuse(keyword, vector)) == order
 
 
 def test_hybrid_is_the_default_and_shows_each_legs_rank(kb, embedder):
@@ -147,12 +148,12 @@ def test_a_long_chunk_reaches_the_embedder_whole(kb, embedder):
 
 def test_tune_fits_the_fusion(kb, embedder):
     """Keywords point to the right page and vectors to a wrong one, which they are set to favour."""
-    kb.configure(vector_share=0.95)
+    kb.configure(fusion="ranks", vector_share=0.95)
     words = [f"topic{letter}" for letter in "abcdefghijkl"]
     kb.ingest([Chunk(doc_id="decoy", text="plain"), *(Chunk(doc_id=word, text=f"{word} invoice") for word in words)])
     result = kb.tune({word: [word] for word in words}, apply=True)
     assert result.applied
-    assert kb.info().settings.vector_share == result.vector_share < 0.95
+    assert kb.info().settings.fusion == result.fusion == "scores"
 
 
 def test_an_openai_compatible_endpoint(kb, proxy, engine):
@@ -242,17 +243,13 @@ def test_scores_are_fused_unless_ranks_were_chosen(kb):
     assert [Settings.of({"fusion_k": k}).fusion for k in (3.0, 60)] == ["scores", "ranks"]  # As 0.1.0 stored them.
 
 
-def test_a_far_better_keyword_hit_outweighs_a_slightly_nearer_vector_only_by_scores(kb):
-    kb.create(embedder=TopicEmbedder(), vector_share=0.7)
-    texts = {
-        "words": "zebra quagga okapi rate rate bill",
-        "near": "zebra rate rate rate rate bill" + " pad" * 99,
-        "far": "bill",
-    }
+def test_meaning_outweighs_a_close_keyword_lead_in_a_question_but_not_in_a_few_words(kb):
+    kb.create(embedder=TopicEmbedder([("zebra", "horse"), ("pad",)]))
+    texts = {"words": "zebra okapi gnu eland pad pad pad", "meaning": "zebra okapi gnu eland" + " horse" * 24}
     kb.ingest([Document(id=name, text=text) for name, text in texts.items()])
-    assert kb.search("zebra quagga okapi throttled").hits[0].doc_id == "words"
-    kb.configure(fusion="ranks")
-    assert kb.search("zebra quagga okapi throttled").hits[0].doc_id == "near"
+    assert ids(kb.search("eland gnu okapi zebra", mode="keyword"))[0] == "words"
+    assert ids(kb.search("eland gnu okapi zebra"))[0] == "meaning"
+    assert ids(kb.search("zebra"))[0] == "words"
 
 
 def test_a_views_fused_scores_tell_only_the_order(kb):

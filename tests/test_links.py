@@ -91,9 +91,11 @@ def test_a_change_of_config_moves_links_and_withdraws_pages(kb, write):
 def test_selectors_choose_the_content_and_are_remembered(kb, write, cli):
     page = "<body><p>Menu<div class=text>One <i class=ad>Buy</i><div class=text>Two</div></div><p class=text>Three"
     folder = write({"a.html": page, "b.html": "<body>Other"})
-    assert cli("ingest", kb.name, folder, "--content-selector", ".text", "--exclude-selector", ".ad").code == 0
+    assert cli("ingest", kb.name, folder, "--content-selector", ".text", "--exclude-selector", ".ad").code == 1
     report = kb.ingest(folder)
-    assert (report.unchanged, report.skipped_files) == (1, {"b.html": "no match for the content selector"})
+    assert report.unchanged == 1
+    assert [failure.doc_id for failure in report.failed] == ["b.html"]
+    assert kb.ingest(folder, content_selector=".mistyped", prune=True).removed == 0
     assert kb.get("a.html")[0].text.split() == ["One", "Two", "Three"]
     assert "not a CSS selector" in cli("ingest", kb.name, folder, "--content-selector", "a[").err
 

@@ -18,7 +18,7 @@ from kbsearch.errors import InputError
 from kbsearch.reading.formats.html import canonical_link, parse_page
 from kbsearch.reading.registry import reader_for
 from kbsearch.reading.text import text_in
-from kbsearch.reading.visibility import NOINDEX, forbids_indexing
+from kbsearch.reading.visibility import NOINDEX, forbids_following, forbids_indexing
 
 _REDIRECTS = 5
 _CONDITIONS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
@@ -63,6 +63,15 @@ class Visitor:
     guides: Guides
 
     def visit(self, url: str, conditions: Mapping[str, str], *, obeys_canonical: bool) -> Visit:
+        visit = self._followed(url, conditions, obeys_canonical)
+        # `guide/` and `guide/index.html` are one page, but some servers know it by only one of them.
+        other = url.removesuffix("index.html") if url.endswith("/index.html") else f"{url}index.html"
+        if visit.verdict is Verdict.GONE and url.endswith(("/", "/index.html")) and self.guides.allows(other):
+            again = self._followed(other, {}, obeys_canonical)
+            return again if again.verdict is Verdict.READ else visit
+        return visit
+
+    def _followed(self, url: str, conditions: Mapping[str, str], obeys_canonical: bool) -> Visit:
         try:
             for _ in range(_REDIRECTS):
                 answer = self.fetcher.get(url, conditions, partial(_name_for, url=url))
@@ -104,19 +113,12 @@ class Visitor:
             visit.verdict, visit.detail = Verdict.FAILED, LOGIN_WALL
             return
         base = normal_url("".join(values("base[href]", "href")[:1]), visit.url) or visit.url
-        if not re.search(
-            r"(?i)(?<![:\w] )\b(?:nofollow|none)\b", ",".join([robots, *values('meta[name="robots" i]', "content")])
-        ):
+        if not forbids_following(",".join([robots, *values('meta[name="robots" i]', "content")])):
+            refreshes = values('meta[http-equiv="refresh" i][content*="url" i]', "content")
             links = values("a[href], area[href]", "href") + values("frame[src]", "src")
-            links += [
-                re.split(r"(?i)url *= *", to)[-1].strip("'\"")
-                for to in values('meta[http-equiv="refresh" i][content*="url" i]', "content")
-            ]
-            visit.links = [
-                *filter(
-                    None, (normal_url(link, base) for link in dict.fromkeys(link.partition("#")[0] for link in links))
-                )
-            ]
+            links += [re.split(r"(?i)url *= *", to)[-1].strip("'\"") for to in refreshes]
+            distinct = dict.fromkeys(link.partition("#")[0] for link in links)
+            visit.links = [*filter(None, (normal_url(link, base) for link in distinct))]
         canonical = normal_url(canonical_link(tree) or visit.url, base) or visit.url
         if (canonical_id := self.scope.id_of(canonical)) == self.scope.id_of(visit.url):
             visit.url = canonical
@@ -145,17 +147,16 @@ def _robots_header(answer: Answer) -> str:
 def _in_utf8(answer: Answer) -> bytes:
     """A text's encoding may be named by its header alone."""
     named = re.search(r"(?i)^text/.*charset=\W*([\w-]+)", answer.headers.get("content-type", ""))
-    try:
-        answer.body.decode() if named else None
-    except UnicodeDecodeError:
-        with suppress(LookupError, UnicodeError):
-            assert named
+    with suppress(UnicodeDecodeError):
+        return answer.body.decode().encode()
+    with suppress(LookupError, UnicodeError):
+        if named:  # Browsers read Latin-1 as Windows-1252.
             return answer.body.decode("cp1252" if codecs.lookup(named[1]).name == "iso8859-1" else named[1]).encode()
     return answer.body
 
 
 def _is_a_login(tree: LexborHTMLParser) -> bool:
-    if not tree.css_first("input[type=password]"):
+    if not tree.css_first("input[type=password]:not(nav *, header *, aside *, footer *, dialog *)"):
         return False
     texts = (node.text() for node in tree.css("p, pre, li:not(nav *, footer *), td"))
     return not tree.css_first("pre") and sum(map(len, texts)) < _MOST_TEXT_OF_A_LOGIN

@@ -31,9 +31,19 @@ class Primary:
     def publish(self) -> Flow[None]:
         """Refresh, and wait until readers see the same. A replica that is stuck is not waited for for ever."""
         yield from self.refresh()
-        deadline, pause = time.monotonic() + _CATCH_UP_SECONDS, 0.01
-        while self.replicas_lag and time.monotonic() < deadline and (yield from self._is_ahead()):
+        deadline, pause, has_begun = time.monotonic() + _CATCH_UP_SECONDS, 0.01, False
+        while self.replicas_lag and time.monotonic() < deadline:
+            has_begun |= (is_ahead := (yield from self._is_ahead()))
+            # The engine counts a replica as behind only a moment after the refresh.
+            if not is_ahead and (has_begun or not (yield from self._copies_differ())):
+                return
             yield Pause(pause := min(pause * 1.5, 1))
+
+    def _copies_differ(self) -> Flow[bool]:
+        request = Request("GET", f"/{self.index}/_stats/docs", params={"level": "shards"})
+        indices = (yield from calls.call(request, allow=[403])).body.get("indices", {})
+        shards = (copies for index in indices.values() for copies in index["shards"].values())
+        return any(copy["docs"] != copies[0]["docs"] for copies in shards for copy in copies)
 
     def _is_ahead(self) -> Flow[bool]:
         request = Request("GET", f"/_cat/segment_replication/{self.index}", params={"format": "json"})

@@ -54,7 +54,15 @@ def hidden_as(front_matter: Mapping[str, Any]) -> str | None:
 
 def forbids_indexing(robots: str) -> bool:
     """`robots` is the content of a robots tag. Its `none` is short for `noindex, nofollow`."""
-    return not {"noindex", "none"}.isdisjoint(re.findall(r"[\w:-]+", re.sub(r": +", ":", robots.lower())))
+    return not {"noindex", "none"}.isdisjoint(_rules_in(robots))
+
+
+def forbids_following(robots: str) -> bool:
+    return not {"nofollow", "none"}.isdisjoint(_rules_in(robots))
+
+
+def _rules_in(robots: str) -> list[str]:
+    return re.findall(r"[\w:-]+", re.sub(r": +", ":", robots.lower()))
 
 
 def may_expire(data: bytes) -> bool:

@@ -26,7 +26,8 @@ MIN_CHARS, MAX_CHARS = 200, 200_000
 _WITH_NEIGHBOURS = 5
 # The best chunk's own section goes before the hits that come after these.
 _BEFORE_ANY_NEIGHBOUR = 5
-_SHORT_CHUNK = 400
+_SHORT_CHUNK = 100
+_MOST_HITS = 500
 
 _Place: TypeAlias = tuple[str, str, int]
 
@@ -42,7 +43,9 @@ def context(
 ) -> Flow[Context]:
     if not (isinstance(max_chars, int) and MIN_CHARS <= max_chars <= MAX_CHARS):
         raise InputError(f"max_chars must be a whole number from {MIN_CHARS} to {MAX_CHARS:,}.")
-    request = SearchRequest(text, size=5 + max_chars // _SHORT_CHUNK, per="chunk", mode=mode, rerank=rerank)
+    request = SearchRequest(
+        text, size=min(5 + max_chars // _SHORT_CHUNK, _MOST_HITS), per="chunk", mode=mode, rerank=rerank
+    )
     hits = (yield from search(index, scope, request, vectorizer)).hits
     beside = yield from _neighbours(hits[:_WITH_NEIGHBOURS], index, scope)
     own_section = [

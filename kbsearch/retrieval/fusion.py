@@ -14,6 +14,12 @@ _TIER_LABEL = "exact identifier or quotation"
 _GAIN_LABEL = "its name, or the order and number of terms"
 # Less than any fused score, for keyword hits that are too deep to be fused.
 _TAIL_SCORE = 1e-4
+# A few words, or half of one, mostly name a page. Their meaning then only breaks near ties, and fills up the list.
+_SHORT_QUERY = 3
+_SHARE_IN_A_SHORT_QUERY = 0.25
+_VECTOR_GAIN = 2
+# The engines' score for a cosine of 0.
+_UNRELATED = 0.5
 _LEAST_LEAD = 1e-3
 _ALMOST_ALL = 0.999
 
@@ -54,6 +60,8 @@ class Fused(NamedTuple):
     def for_mode(cls, mode: str, settings: Settings, meaning: Meaning, *, hides_scores: bool) -> "Fused":
         by_scores = mode == "hybrid" and settings.fusion == "scores"
         share = {"keyword": 0, "hybrid": settings.vector_share, "vector": 1}[mode]
+        if by_scores and len(meaning.terms) <= _SHORT_QUERY:
+            share *= _SHARE_IN_A_SHORT_QUERY
         return cls(by_scores, settings.fusion_k, share, hides_scores)
 
     def fuse(self, keyword: Sequence[Ranked], vector: Sequence[Ranked]) -> list[Ranked]:
@@ -82,11 +90,16 @@ class Fused(NamedTuple):
         if not self.by_scores:
             ranks = [(hit.keyword_rank if is_keyword else hit.vector_rank) or 1 for hit in leg]
             return [min(factor / (self.k + rank), 1) for rank, factor in zip(ranks, factors, strict=True)]
-        # BM25 starts at 0. Models differ in how alike they find unrelated texts, so that leg starts at its last hit.
-        lowest = 0 if is_keyword else min((hit.relevance for hit in leg), default=0) - _LEAST_LEAD
-        leads = [(hit.relevance - lowest) * factor for hit, factor in zip(leg, factors, strict=True)]
-        best = max(leads, default=0) or 1
-        return [_ALMOST_ALL * lead / best for lead in leads]
+        scores = [hit.relevance for hit in leg]
+        # A fused score is a mean in which the vector leg counts double, since even its best hit is seldom near 1.
+        whole = _ALMOST_ALL / (1 + (_VECTOR_GAIN - 1) * self.vector_share)
+        if is_keyword:
+            return [whole * score / (max(scores) or 1) for score in scores]
+        # Models differ in how alike they find unrelated texts. So this leg runs from its last hit to a perfect match.
+        # A leg with few hits has all that there are, so its last may be a good one.
+        last = min(scores if len(scores) >= FUSED_DOCUMENTS else [*scores, _UNRELATED]) - _LEAST_LEAD
+        leads = (min((score - last) / (1 - last) * factor, 1) for score, factor in zip(scores, factors, strict=True))
+        return [whole * _VECTOR_GAIN * lead for lead in leads]
 
     def score(self, hit: Ranked) -> float:
         """Each tier adds 1, which is more than the legs can."""

@@ -11,8 +11,11 @@ from typing import Any
 import psutil
 from sentence_transformers import SentenceTransformer
 
+from benchmarks import known_items
+from benchmarks.context import misses
 from benchmarks.harness import indexed, race, served
 from benchmarks.report import Chart, table
+from benchmarks.short import mrr
 from kbsearch import KnowledgeBase
 from kbsearch.embedding.onnx import OnnxEmbedder
 from kbsearch.evaluation.judged import load_judgements
@@ -28,6 +31,7 @@ class TimedEmbedder:
 
     def __init__(self, embed: Callable[[list[str]], Any]) -> None:
         self._embed = embed
+        self.query_prefix, self.passage_prefix = (getattr(embed, f"{of}_prefix", "") for of in ("query", "passage"))
         self.texts = 0
         self.seconds = 0.0
 
@@ -44,10 +48,21 @@ def run(data: Path, url: str) -> list[Chart]:
     runs: list[tuple[str, str, Any]] = [
         ("anthropic-docs", "built in", OnnxEmbedder()),
         ("anthropic-docs", "sentence-transformers", rival.encode),
-        ("scifact", "built in", OnnxEmbedder()),
+        ("anthropic-docs", "e5-small-v2", _e5()),
+        *((name, "built in", OnnxEmbedder()) for name in ("scifact", "aws-docs", "python-docs")),
     ]
-    rows = ([f"{name}, {label}", *scores_on(data / name, url, TimedEmbedder(embed))] for name, label, embed in runs)
+    rows, contexts, half_typed = [], [], []
+    for name, label, embed in runs:
+        with indexed(folder := data / name, url, embedder := TimedEmbedder(embed)) as kb:
+            speed = f"{embedder.texts / embedder.seconds:.0f}"
+            rows.append([f"{name}, {label}", *(f"{kb.evaluate(folder, mode=mode).ndcg:.3f}" for mode in MODES), speed])
+            if label == "built in" and name in ("anthropic-docs", "scifact"):
+                contexts.append([name, *misses(kb, folder, url)])
+            if name == "python-docs":
+                half_typed.append([name, *(f"{half_typed_mrr(kb, folder, mode):.3f}" for mode in MODES[::2])])
     table(["Set and embedder", *MODES, "Chunks embedded a second"], rows)
+    table(["Misses in a context", "Questions", "kbsearch", "LangChain"], contexts)
+    table(["MRR@10, half-typed", "Keyword", "Hybrid"], half_typed)
     with indexed(data / "opensearch-docs", url, "builtin") as kb:
         # The set has no queries of its own. Questions about other docs are the nearest in length and kind.
         queries = list(load_judgements(data / "aws-docs"))
@@ -57,10 +72,16 @@ def run(data: Path, url: str) -> list[Chart]:
     return []
 
 
-def scores_on(folder: Path, url: str, embedder: TimedEmbedder) -> list[str]:
-    with indexed(folder, url, embedder) as kb:
-        speed = embedder.texts / embedder.seconds
-        return [*(f"{kb.evaluate(folder, mode=mode).ndcg:.3f}" for mode in MODES), f"{speed:.0f}"]
+def _e5() -> Any:
+    embed: Any = partial(SentenceTransformer("intfloat/e5-small-v2").encode)
+    embed.query_prefix, embed.passage_prefix = "query: ", "passage: "
+    return embed
+
+
+def half_typed_mrr(kb: KnowledgeBase, folder: Path, mode: Mode) -> float:
+    judged = load_judgements(folder)
+    results = (kb.search(known_items.half_typed(query), prefix=True, mode=mode) for query in judged)
+    return mrr(judged, [[hit.doc_id for hit in found.hits] for found in results])
 
 
 def serve_under_load(kb: KnowledgeBase, url: str, queries: list[str]) -> None:

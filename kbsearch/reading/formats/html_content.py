@@ -16,6 +16,7 @@ _FURNITURE = (
 _AROUND_THE_BODY = "body > header, body > aside, #sidebar, .sidebar, #footer, .footer, .navbar"
 # DocBook's and Sphinx's. An index names everything, and so would outrank the pages that it points to.
 _INDEX = "div.index:has(.indexdiv, dt[id^=ientry]), table.genindextable, table.modindextable, .genindex-jumpbox"
+_MOST_STRAY_TEXT = 150
 _OWN_TEXT = "p, pre, table, dl, h1"
 
 
@@ -44,10 +45,11 @@ def content_of(body: LexborNode, selectors: Selectors, *, is_of_a_site: bool) ->
     if selectors.content:
         parts = _outermost(body.css(selectors.content))
         if not parts:
-            return [body], "no match for the content selector"
+            # Skipping it would let a mistyped selector empty the index.
+            raise InputError("Nothing in it matches the content selector. Mend that, or exclude the page.")
     else:
         parts = [_main(body) if is_of_a_site else body]
-    for part in parts if is_of_a_site else ():
+    for part in parts if is_of_a_site and selectors.content else ():
         remove(part, _FURNITURE)
     if is_of_a_site and any(part.css_first(_INDEX) for part in parts):
         remove(body, _INDEX)
@@ -68,17 +70,19 @@ def _main(body: LexborNode) -> LexborNode:
     if not marked:
         remove(body, _AROUND_THE_BODY)
     main = marked[0] if marked else body
+    remove(main, f"{_FURNITURE}, script, style")
     if len(articles := main.css("article")) == 1:
-        remove(main, _FURNITURE)
         inside = {node.mem_id for node in articles[0].css(_OWN_TEXT)}
         beside = (node for node in main.css(_OWN_TEXT) if node.mem_id not in inside)
-        if main.css_first("article") and not any(map(_says_something, beside)):
+        stray = _unlinked_size(main) - _unlinked_size(articles[0])
+        # Beside the article that has the page's title, a few loose words are labels such as "On this page".
+        if stray <= (_MOST_STRAY_TEXT if articles[0].css_first("h1") else 0) and not any(map(_unlinked_size, beside)):
             return articles[0]
     return main
 
 
-def _says_something(node: LexborNode) -> bool:
-    return len(node.text(strip=True)) > sum(len(link.text(strip=True)) for link in node.css("a"))
+def _unlinked_size(node: LexborNode) -> int:
+    return len(node.text(strip=True)) - sum(len(link.text(strip=True)) for link in node.css("a"))
 
 
 def _outermost(nodes: list[LexborNode]) -> list[LexborNode]:

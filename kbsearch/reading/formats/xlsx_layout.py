@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 from kbsearch.reading.grid import Cell, Grid
 
+_EMPTY = Cell("")
 _LAST_COLUMN = 16_384
 _UNCALCULATED = re.compile(rb'<c(?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _TITLE_ROWS = 3
@@ -37,7 +38,7 @@ class Layout:
     def visible(self, given: Iterable[Row]) -> Iterator[tuple[Row, list[Cell]]]:
         """Each row that is shown, with its places."""
         rows = [*given]
-        places = Grid(self._starting_cells(rows)).rows if self._merges else ([*map(Cell, row.texts)] for row in rows)
+        places = Grid(self._starting_cells(rows)).rows if self._merges else map(_unmerged, rows)
         for number, (row, cells) in enumerate(zip(rows, places, strict=True)):
             if number not in self._hidden_rows:
                 hidden = self._hidden_columns
@@ -74,21 +75,25 @@ class Layout:
                 self._merges[top - 1][left - 1] = (max(right - left + 1, 1), bottom - top + 1)
 
 
+def _unmerged(row: Row) -> list[Cell]:
+    return [Cell(text) if text else _EMPTY for text in row.texts]
+
+
 def split_tables(rows: Iterable[tuple[Row, list[Cell]]]) -> Iterator[list[list[Cell]]]:
     """An empty row may be a gap inside a table, so a new table starts only where a header follows one."""
     table: list[list[Cell]] = []
     used: set[int] = set()
-    last = None
+    has_header = False
     for is_filled, group in groupby(rows, key=lambda row: bool(_filled(row[1]))):
         if is_filled:
             block = [*group]
-            if last and _opens_a_table(block, last, used):
+            if has_header and _opens_a_table(block, used):
                 yield from _side_by_side(table)
-                table, used, last = [], set(), None
+                table, used, has_header = [], set(), False
             table += [cells for _, cells in block]
             used.update(*(_filled(cells) for _, cells in block))
             # Until a row has two cells, all may be the title of a table that is still to come.
-            last = next((row for row, cells in reversed(block) if len(_filled(cells)) > 1), last)
+            has_header = has_header or any(len(_filled(cells)) > 1 for _, cells in block)
     yield from _side_by_side(table)
 
 
@@ -106,12 +111,12 @@ def _side_by_side(rows: list[list[Cell]]) -> Iterator[list[list[Cell]]]:
         yield [cells[start:end] for cells in rows] if cuts else rows
 
 
-def _opens_a_table(block: list[tuple[Row, list[Cell]]], last: Row, used: set[int]) -> bool:
+def _opens_a_table(block: list[tuple[Row, list[Cell]]], used: set[int]) -> bool:
     at = next((at for at, (_, cells) in enumerate(block[:_TITLE_ROWS]) if len(_filled(cells)) > 1), len(block))
     if at + 1 >= len(block):
         return False
     (header, cells), (first, _) = block[at : at + 2]
-    stands_out = (header.is_bold and not first.is_bold) or not (first.is_text or last.is_text)
+    stands_out = (header.is_bold and not first.is_bold) or not first.is_text
     return header.is_text and (stands_out or not _filled(cells) <= used)
 
 
