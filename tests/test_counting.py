@@ -18,7 +18,7 @@ def test_one_long_document_does_not_hide_the_others(kb):
 
 @pytest.mark.parametrize("mode", ["vector", "hybrid"])
 def test_each_leg_goes_by_documents(kb, mode):
-    kb.create(embedder=TopicEmbedder())
+    kb.create(embedder=TopicEmbedder(), fusion="ranks")
     book = [Chunk(doc_id="book", text="rate limit")] * 150
     kb.ingest(book + [Chunk(doc_id=str(n), text=f"rate limit{' invoice' * (n + 1)}") for n in range(30)])
     hits = kb.search("rate limit", mode=mode).hits
