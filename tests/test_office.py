@@ -26,8 +26,11 @@ def test_words_page_header_is_read_once_without_its_page_number():
     section.footer.paragraphs[0].text = "Page "
     field = f'<w:fldSimple {nsdecls("w")} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
     section.footer.paragraphs[0]._p.append(parse_xml(field))
+    marks = [f'<w:fldChar w:fldCharType="{kind}"/>' for kind in ("begin", "separate", "end")]
+    runs = (marks[0], "<w:instrText> PAGE </w:instrText>", marks[1], "<w:t>7</w:t>", marks[2], "<w:t>| Form 12</w:t>")
+    section.footer.add_paragraph()._p.extend(parse_xml(f"<w:r {nsdecls('w')}>{run}</w:r>") for run in runs)
     document.add_paragraph("Body")
-    assert lines(saved(document), "docx") == ["Ref HR-204", "Body"]
+    assert lines(saved(document), "docx") == ["Ref HR-204", "Form 12", "Body"]
 
 
 def test_words_equations_are_written_on_one_line():

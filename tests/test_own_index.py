@@ -83,8 +83,8 @@ NO_POSITIONS = {"type": "text", "index_options": "freqs"}
 def own_index(engine, kb, on_elasticsearch):
     def index(mapping, *documents):
         settings = {"analysis": SYNONYMS} if "with_synonyms" in str(mapping) else {}
-        if settings and on_elasticsearch:
-            pytest.skip("Elastic's test build has no synonym filter")
+        if on_elasticsearch and "analyzer" in str(mapping):
+            pytest.skip("Elastic's test build lacks these analyzers")
         engine("PUT", f"/{kb.name}-own", {"settings": settings, "mappings": {"properties": mapping}})
         for at, document in enumerate(documents):
             engine("PUT", f"/{kb.name}-own/_doc/{at}?refresh={str(document is documents[-1]).lower()}", document)

@@ -20,7 +20,7 @@ from kbsearch.reading.formats.office import (
     text_of,
 )
 from kbsearch.reading.formats.office_math import linear_math
-from kbsearch.reading.page import Heading, Page, Prose
+from kbsearch.reading.page import Heading, Page, Prose, one_line
 
 _STYLES = "word/styles.xml"
 _BODY = re.compile(r"word/document\d*\.xml")
@@ -30,9 +30,9 @@ _STYLE_MAP = "\n".join(
 )
 # Most files have none of these, and their body is not parsed twice.
 _NEEDS_REWRITING = re.compile(rb"vanish|oMath|numPr|pStyle|gridBefore|graphicData|(?:head|foot)erReference")
-_PAGE_NUMBER = re.compile(
-    r"(?i)\b(?:page\s*)?\d+(?:\s*(?:of|/)\s*\d+)?\W*$|^\W*(?:page\s*)?\d+(?:\s*(?:of|/)\s*\d+)?\b"
-)
+_COUNTS_PAGES = re.compile(r"\s*(?:PAGE|NUMPAGES|SECTIONPAGES)\b")
+# A noncharacter stands where such a field was.
+_PAGE_NUMBER = re.compile(r"(?i)(?:\bpage ?)?\ufdd0(?: ?(?:of|/) ?\ufdd0)?")
 _MOST_COLUMNS = 63
 
 
@@ -136,11 +136,17 @@ def _make_run(element: Element, word: str, lines: Iterable[str]) -> Element:
 
 
 def _without_page_number(paragraph: Element) -> str:
-    fields = [field.text or "" for field in paragraph.iterfind(".//{*}instrText")]
-    fields += [attribute(field, "instr") or "" for field in paragraph.iterfind(".//{*}fldSimple")]
-    text = text_of(paragraph)
-    has_a_number = any("PAGE" in field for field in fields) and len(text) < 1000
-    # Where both ends are numbers, the one at the start is more likely part of a name.
-    if has_a_number and (numbers := [*_PAGE_NUMBER.finditer(text)]):
-        text = text[: numbers[-1].start()] + text[numbers[-1].end() :]
-    return text.strip(" |-–·")
+    """A field is one element, or else its instruction, its last result and an end mark follow each other."""
+    is_in_the_field = False
+    for element in [*paragraph.iter()]:
+        word, _, name = element.tag.rpartition("}")
+        if name in ("instrText", "fldSimple") and _COUNTS_PAGES.match(
+            attribute(element, "instr") or element.text or ""
+        ):
+            _make_run(element, f"{word}}}", ["\ufdd0"])
+            is_in_the_field = name == "instrText"
+        elif name == "fldChar" and attribute(element, "fldCharType") == "end":
+            is_in_the_field = False
+        elif name == "t" and is_in_the_field:
+            element.text = ""
+    return one_line(_PAGE_NUMBER.sub("", text_of(paragraph))).strip(" |-–·")

@@ -34,7 +34,8 @@ def without_running_lines(sheets: list[list[Line]]) -> Iterator[list[Line]]:
         dropped = set()
         for line, each in own.items():
             running = {mark for mark in each if pages_with[mark] >= needed}
-            if running & seen or (running and _ONLY_A_NUMBER.fullmatch(line.text)):
+            counts_pages = _ONLY_A_NUMBER.fullmatch(line.text) and any(len(mark) > 2 for mark in running)
+            if running & seen or counts_pages:
                 dropped.add(line)
             seen |= running
         yield [line for line in lines if line not in dropped] or lines
@@ -49,7 +50,7 @@ def _at_the_edges(lines: list[Line]) -> list[Line]:
 
 
 def _marks(line: Line, page: int) -> set[tuple[object, ...]]:
-    """What it shares with its repeats: its height on the page, and its text apart from a number that counts pages."""
+    """What it shares with its repeats: its height and its text, or its height and the text around a page's number."""
     text, y = line.text, round(line.y / 4)
     numbers = re.finditer(r"(?<![\w.-])\d{1,5}(?![\w-]|\.\d)", text)
     # Body text has numbers in step with its pages too, as in "Step 3 is ...". A page's number stands at an end.
