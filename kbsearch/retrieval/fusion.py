@@ -17,7 +17,7 @@ _TAIL_SCORE = 1e-4
 # A few words, or half of one, mostly name a page. Their meaning then only breaks near ties, and fills up the list.
 _SHORT_QUERY = 3
 _SHARE_IN_A_SHORT_QUERY = 0.25
-_VECTOR_GAIN = 2
+_VECTOR_GAIN = 1.6
 # The engines' score for a cosine of 0.
 _UNRELATED = 0.5
 _LEAST_LEAD = 1e-3
@@ -91,7 +91,7 @@ class Fused(NamedTuple):
             ranks = [(hit.keyword_rank if is_keyword else hit.vector_rank) or 1 for hit in leg]
             return [min(factor / (self.k + rank), 1) for rank, factor in zip(ranks, factors, strict=True)]
         scores = [hit.relevance for hit in leg]
-        # A fused score is a mean in which the vector leg counts double, since even its best hit is seldom near 1.
+        # A fused score is a mean in which the vector leg counts for more, since even its best hit is seldom near 1.
         whole = _ALMOST_ALL / (1 + (_VECTOR_GAIN - 1) * self.vector_share)
         if is_keyword:
             return [whole * score / (max(scores) or 1) for score in scores]
