@@ -48,13 +48,13 @@ class ReadingOptions:
             object.__setattr__(self, "metadata", dict(sorted(to_plain(self.metadata).items())))
         object.__setattr__(self, "generator", self.generator and self.generator.lower())
         check_generator(self.generator or "")
-        Selectors(self.content_selector or "", self.exclude_selector or "")
+        _ = self.selectors  # A bad one is refused before anything is written.
 
     @cached_property
     def selection(self) -> Selection:
         return Selection(self.include or (), self.exclude or ())
 
-    @property
+    @cached_property
     def selectors(self) -> Selectors:
         return Selectors(self.content_selector or "", self.exclude_selector or "")
 

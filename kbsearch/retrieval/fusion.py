@@ -94,7 +94,8 @@ class Fused(NamedTuple):
         # A fused score is a mean in which the vector leg counts for more, since even its best hit is seldom near 1.
         whole = _ALMOST_ALL / (1 + (_VECTOR_GAIN - 1) * self.vector_share)
         if is_keyword:
-            return [whole * score / (max(scores) or 1) for score in scores]
+            best = max(scores, default=0) or 1
+            return [whole * score / best for score in scores]
         # Models differ in how alike they find unrelated texts. So this leg runs from its last hit to a perfect match.
         # A leg with few hits has all that there are, so its last may be a good one.
         last = min(scores if len(scores) >= FUSED_DOCUMENTS else [*scores, _UNRELATED]) - _LEAST_LEAD
