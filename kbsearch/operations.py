@@ -68,8 +68,8 @@ class Operations:
         return _timed(self.handle.reading(lambda index: browse(index, scope, request)))
 
     def suggest(self, text: str, size: int, filters: Filters | None) -> Flow[list[Suggestion]]:
-        index = yield from self.handle.index()
-        return (yield from typeahead.suggest(index, self._scope(filters), text, size))
+        scope = self._scope(filters)
+        return self.handle.reading(lambda index: typeahead.suggest(index, scope, text, size))
 
     def query(self, text: str, require: Require, prefix: bool) -> Flow[Query]:
         index = yield from self.handle.index()

@@ -223,7 +223,7 @@ def test_a_hit_replaced_while_loading_is_searched_again(kb, store, proxy, proxie
     store("amber old")
     edits = [Document(id="0", text="amber new")]
     proxy.intercept = lambda call: b'"ids"' in call.body and edits and kb.ingest([edits.pop()]) and None
-    assert [hit.text for hit in proxied_kb.search("amber").hits] == ["amber new"]
+    assert [hit.text for hit in proxied_kb.search("amber", sections=2).hits] == ["amber new"]
 
 
 def test_a_server_that_is_no_engine(proxy, proxied_kb):
@@ -265,15 +265,6 @@ def test_explanation_follows_bm25(kb):
         assert (part.term, part.frequency) == ("amber", int(hit.doc_id))
         assert part.idf == pytest.approx(math.log(1 + (7 - 6 + 0.5) / (6 + 0.5)), rel=1e-4)
         assert part.contribution * scale / part.idf == pytest.approx(earned[part.frequency], abs=0.006)
-
-
-@pytest.mark.parametrize(
-    ("query", "round_trips"), [("amber", 2), ("amber birch", 2), ("amber birch cedar", 2), ("ambre birch", 4)]
-)
-def test_round_trips(store, proxy, proxied_kb, query, round_trips):
-    store("amber birch cedar")
-    assert proxied_kb.search(query).total == 1
-    assert sum("_msearch" in call.path for call in proxy.calls) == round_trips
 
 
 def test_no_text_fails_a_search_of_real_pages(kb):

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from kbsearch.catalog.finding import Index, require
 from kbsearch.catalog.targets import Target, open_target
 from kbsearch.embedding.vectorizer import Embedder, Vectorizer
-from kbsearch.engine.steps import Flow, T
-from kbsearch.errors import EngineError, InputError, UnavailableError
+from kbsearch.engine.steps import Cancel, Flow, Join, Spawn, T
+from kbsearch.errors import KbsearchError, UnavailableError
 from kbsearch.schema import names
 
 _SETTINGS_SECONDS = 1.0
@@ -48,16 +48,23 @@ class Handle:
         self._index = self._target = None
 
     def reading(self, read: Callable[[Index], Flow[T]]) -> Flow[T]:
-        """A read that fails because another client has just swapped the index is done again."""
-        index = yield from self.index()
+        """A read is done again if the settings have changed, or another client has just swapped the index."""
+        index = self._index or (yield from self.index())
+        # Old settings are checked beside the read, so that it need not wait for them.
+        check = (yield Spawn(self.index())) if time.monotonic() > self._fresh_until else None
         try:
-            return (yield from read(index))
-        except (EngineError, InputError) as error:
-            if isinstance(error, UnavailableError):
+            result = yield from read(index)
+        except Exception as error:
+            if check:
+                yield Cancel(check)
+            if isinstance(error, UnavailableError) or not isinstance(error, KbsearchError):
                 raise
             self._fresh_until = 0
-            if (current := (yield from self.index())) is index:
+            if (current := (yield from self.index())) == index:
                 raise
+        else:
+            if not check or (current := (yield Join(check))) == index:
+                return result
         return (yield from read(current))
 
     def changing(self, flow: Flow[T]) -> Flow[T]:

@@ -30,6 +30,11 @@ def constant(query: Query, score: float) -> Query:
     return {"constant_score": {"filter": query, "boost": score}}
 
 
+def named(query: Query, name: str) -> Query:
+    """A hit lists the names of the queries that it matches."""
+    return {"bool": {"must": [query], "_name": name}}
+
+
 def filtered(query: Query, filters: Sequence[Query]) -> Query:
     return {"bool": {"must": [query], "filter": list(filters)}} if filters else query
 

@@ -3,7 +3,7 @@
 import re
 
 # Most chunks have none of this.
-_MARKUP = re.compile(r"^(?:```|\| | *- |\\[#`])|!\[", re.MULTILINE)
+_MARKUP = re.compile(r"\n(?:```|\| | *- |\\[#`])")
 _FENCE = re.compile(r"(`{3,})[\w+#-]*")
 _TABLE_RULE = re.compile(r"\|(?: --- \|)+")
 _BETWEEN_CELLS = re.compile(r"(?<!\\)\|")
@@ -13,8 +13,8 @@ _LEAD = re.compile(r"^ *(?:- |\\(?=[#`]))")
 
 def as_prose(text: str) -> str:
     """Without fences, table syntax, bullets and the brackets of pictures. Code stays as it is."""
-    if not _MARKUP.search(text):
-        return " ".join(text.split())
+    if not ("![" in text or _MARKUP.search(f"\n{text}")):
+        return _one_line(text)
     lines: list[str] = []
     fence, follows_a_row = None, False
     for line in text.split("\n"):
@@ -32,7 +32,12 @@ def as_prose(text: str) -> str:
                 lines[-1] += ";"
             lines.append(_without_pictures(" · ".join(cells).replace("\\|", "|")))
         follows_a_row = is_row
-    return " ".join(" ".join(lines).split())
+    return _one_line(" ".join(lines))
+
+
+def _one_line(text: str) -> str:
+    text = text.replace("\n\n", " ").replace("\n", " ")
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def _without_pictures(line: str) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from kbsearch.models.settings import Settings
 from kbsearch.query.builder import rule, template_clauses, within_budget
 from kbsearch.query.clauses import TIE_BREAKER, TemplateClauses
-from kbsearch.query.dsl import Query, any_of, at_least, multi_match, none_of, preferring
+from kbsearch.query.dsl import Query, any_of, at_least, multi_match, named, none_of, preferring
 from kbsearch.query.terms import Kind, Term
 from kbsearch.query.variants import singular_and_plural
 from kbsearch.schema import labels
@@ -71,12 +71,23 @@ class Plan:
     # Tells full hits from partial ones. It is `matches` itself where that finds no partial ones.
     rule: Query
     scored: Query
+    # A named query for each term, and how many of them a full hit matches.
+    named_terms: Sequence[Query] = ()
+    terms_needed: int = 0
     tiers: Sequence[Tier] = (Tier(0, []),)
     # Too costly for every match, so only the best hits are scored again: on terms that stand close, then by gains.
     pairs: Query | None = None
     gains: Sequence[Gain] = ()
     # The hits whose gain is so large that they are scored again wherever they stood.
     favoured: Query | None = None
+
+    @property
+    def finds_partial_hits(self) -> bool:
+        return self.matches is not self.rule
+
+    def is_partial(self, hit: dict[str, Any]) -> bool:
+        """For a hit of `scored`, or of another query that has the named terms."""
+        return self.finds_partial_hits and len(hit.get("matched_queries", ())) < self.terms_needed
 
 
 def affordable(terms: list[Term], settings: Settings) -> list[Term]:
@@ -87,12 +98,13 @@ def plan(meaning: Meaning, settings: Settings, *, strict: bool) -> Plan:
     terms, is_short = meaning.terms, len(meaning.terms) <= SHORT
     clauses = template_clauses(settings, _SHORT_UNSTEMMED_WEIGHT) if is_short else template_clauses(settings)
     if not terms:  # A lone symbol is found only where it is the name of something.
-        named = any_of([{"term": {labels.FIELD: label.term_for(meaning.text)}} for label in _LABEL_GAINS])
-        return Plan(named, named, named)
+        called_so = any_of([{"term": {labels.FIELD: label.term_for(meaning.text)}} for label in _LABEL_GAINS])
+        return Plan(called_so, called_so, called_so, [named(called_so, "0")], 1)
     each = [clauses.matching(term) for term in terms]
     by_rule = any_of(each, minimum_should_match=rule(len(terms)))
     # Half of three rounds down to one, so no hit of a short query is partial.
     matches = by_rule if strict or is_short else any_of(each)
+    named_terms = [named(clause, str(at)) for at, clause in enumerate(each)]
     extras = [*map(clauses.typed, meaning.extras[:_MAX_EXTRAS])]
     gains, decisive = _label_gains(meaning), meaning.decisive
     # A longer title is among the best hits by its words alone.
@@ -111,7 +123,9 @@ def plan(meaning: Meaning, settings: Settings, *, strict: bool) -> Plan:
     return Plan(
         matches,
         by_rule,
-        preferring(matches, extras),
+        preferring(by_rule if matches is by_rule else any_of(named_terms), extras),
+        named_terms,
+        len(terms) * int(rule(len(terms)).removesuffix("%")) // 100,
         tiers,
         _pairs(terms),
         gains,

@@ -5,7 +5,7 @@ matches in `words` or `identifiers`.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -80,57 +80,47 @@ class Highlighter:
         return _Wanted(at, _VERSION_MARK.sub("", fold(start)), is_unfinished=True)
 
     def _matches(self, text: str) -> list[Match]:
-        folded = fold(text)
-        present = [wanted for wanted in self._wanted if wanted.opening in folded]
-        return _merged([match for wanted in present for match in self._find(wanted, text, folded)])
+        folded, spans = fold(text), []
+        for wanted in self._wanted:
+            at = -1
+            while (at := folded.find(wanted.opening, at + 1)) >= 0:
+                if span := self._span_at(wanted, text, folded, at):
+                    spans.append((*span, wanted.term))
+        return _merged(spans)
 
-    def _find(self, wanted: _Wanted, text: str, folded: str) -> Iterator[Match]:
-        term, opening, stems, prefix, is_unfinished = wanted
-        for at in _occurrences(opening, folded):
-            if is_unfinished:
-                if _starts_word(text, start := _with_version_mark(opening, folded, at)):
-                    yield Match(start, _end_of(_REST_OF_WORD, text, at + len(opening)), term)
-            elif not stems:
-                if span := _exact_span(opening, text, folded, at):
-                    yield Match(*span, term)
-            elif _starts_word(text, at) and (end := self._end_of_run(stems, text, folded, at)):
-                start = at - len(prefix) if folded.endswith(prefix, 0, at) else at
-                yield Match(start, end, term)
+    def _span_at(self, wanted: _Wanted, text: str, folded: str, at: int) -> tuple[int, int] | None:
+        _, opening, stems, prefix, is_unfinished = wanted
+        if is_unfinished:
+            start = _with_version_mark(opening, folded, at)
+            return (start, _end_of(_REST_OF_WORD, text, at + len(opening))) if _starts_word(text, start) else None
+        if not stems:
+            return _exact_span(opening, text, folded, at)
+        if _starts_word(text, at) and (end := self._end_of_run(stems, text, folded, at)):
+            return at - len(prefix) if prefix and folded.endswith(prefix, 0, at) else at, end
+        return None
 
     def _end_of_run(self, stems: Sequence[str], text: str, folded: str, start: int) -> int | None:
         """Where words with these stems end, if they stand in a row from `start`."""
         end = None
         for stem in stems:
             start = _end_of(_GAP, folded, end) if end else start
-            for end in _possible_ends(text, start, stem):
-                if self._stem(folded[start:end]) == stem:
-                    break
-            else:
+            # It may end with the word, with its camelCase part, or in CJK after one character.
+            if not (
+                self._stem(folded[start : (end := _end_of(_REST_OF_WORD, text, start))]) == stem
+                or self._stem(folded[start : (end := _end_of(_REST_OF_HUMP, text, start + 1))]) == stem
+                or (stem >= _FIRST_CJK_CHARACTER and self._stem(folded[start : (end := start + 1)]) == stem)
+            ):
                 return None
         return end
 
 
-def _possible_ends(text: str, start: int, stem: str) -> Iterator[int]:
-    """Of the word, of its camelCase part, and in CJK of one character."""
-    yield _end_of(_REST_OF_WORD, text, start)
-    yield _end_of(_REST_OF_HUMP, text, start + 1)
-    if stem >= _FIRST_CJK_CHARACTER:
-        yield start + 1
-
-
-def _occurrences(needle: str, text: str) -> Iterator[int]:
-    at = -1
-    while (at := text.find(needle, at + 1)) >= 0:
-        yield at
-
-
-def _merged(matches: list[Match]) -> list[Match]:
+def _merged(spans: list[tuple[int, int, int]]) -> list[Match]:
     merged: list[Match] = []
-    for match in sorted(matches):
-        if merged and match.start < merged[-1].end:
-            merged[-1] = merged[-1]._replace(end=max(match.end, merged[-1].end))
+    for start, end, term in sorted(spans):
+        if merged and start < merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=max(end, merged[-1].end))
         else:
-            merged.append(match)
+            merged.append(Match(start, end, term))
     return merged
 
 
@@ -149,8 +139,9 @@ def _with_version_mark(wanted: str, folded: str, found: int) -> int:
 
 def _starts_word(text: str, at: int) -> bool:
     before = text[at - 1] if at else " "
-    is_hump = before.islower() and text[at].isupper()
-    return not before.isalnum() or is_hump or max(before, text[at]) >= _FIRST_CJK_CHARACTER
+    if not before.isalnum():
+        return True
+    return (before.islower() and text[at].isupper()) or max(before, text[at]) >= _FIRST_CJK_CHARACTER
 
 
 def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:

@@ -9,9 +9,10 @@ from kbsearch.errors import InputError
 from kbsearch.models.results import Hit, SearchResults
 from kbsearch.query.dsl import all_of
 from kbsearch.query.snippets import Highlighter
-from kbsearch.retrieval import counting
-from kbsearch.retrieval.loading import FIELDS_OF_A_HIT, hit_fields
+from kbsearch.retrieval.counting import Counts, check_facets
+from kbsearch.retrieval.loading import hit_fields
 from kbsearch.retrieval.ordering import sort_clauses
+from kbsearch.retrieval.ranked import FIELDS_OF_A_HIT
 from kbsearch.retrieval.request import BrowseRequest
 from kbsearch.retrieval.scope import Scope
 from kbsearch.schema.records import digest
@@ -20,23 +21,23 @@ _FIRST_CHUNKS = all_of([{"term": {"position": 0}}])
 
 
 def browse(index: Index, scope: Scope, request: BrowseRequest) -> Flow[SearchResults]:
-    counting.check_facets(request.facets, index)
+    check_facets(request.facets, index)
     # These two tell documents apart, and are the same for two revisions of one.
     sort = [*sort_clauses(request.sort, index.settings), {"source": "asc"}, {"doc_id": "asc"}]
     mark = digest(encode({"sort": sort}), size=4)
     page = {"query": _FIRST_CHUNKS, "sort": sort, "size": request.size + 1, "_source": FIELDS_OF_A_HIT}
     if request.cursor is not None:
         page["search_after"] = _place_in(request.cursor, mark, len(sort))
-    counted = counting.count_body(_FIRST_CHUNKS, request.facets, per_document=False)
-    listed, counts = yield from scope.search(page | {"track_total_hits": False}, counted)
+    counts = Counts(_FIRST_CHUNKS, request.facets, per_document=False)
+    listed, *counted = yield from scope.search(page | {"track_total_hits": False}, *counts.asks())
     found = listed["hits"]["hits"]
     records = {(hit["_source"]["source"], hit["_source"]["doc_id"]): hit["_source"] for hit in found[: request.size]}
     plain = Highlighter([], index.settings.language)
     has_more = 0 < request.size < len(found)
     return SearchResults(
         hits=[Hit(**hit_fields(record, plain), score=0, partial=False) for record in records.values()],
-        total=counting.total_in(counts, per_document=False),
-        facets=(yield from counting.facets_in(counts, request.facets, _FIRST_CHUNKS, scope)),
+        total=counts.total(counted)[0],
+        facets=(yield from counts.facets(counted, scope)),
         cursor=_cursor(mark, found[request.size - 1]["sort"]) if has_more else None,
     )
 

@@ -14,7 +14,8 @@ from kbsearch.models.results import Hit, Mode
 from kbsearch.query.dsl import all_of, any_of
 from kbsearch.query.passages import cut, joined, trail_of
 from kbsearch.query.snippets import Highlighter
-from kbsearch.retrieval.loading import FIELDS_OF_A_HIT, hit_fields
+from kbsearch.retrieval.loading import hit_fields
+from kbsearch.retrieval.ranked import FIELDS_OF_A_HIT
 from kbsearch.retrieval.request import SearchRequest
 from kbsearch.retrieval.reranking import Reranker
 from kbsearch.retrieval.scope import Scope

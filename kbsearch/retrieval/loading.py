@@ -7,21 +7,18 @@ from typing import Any
 from kbsearch.engine.steps import Flow, Json
 from kbsearch.models.results import Hit, ScorePart, Section
 from kbsearch.models.weights import Weight
-from kbsearch.query.dsl import all_of, constant, filtered, multiplied, preferring
+from kbsearch.query.dsl import all_of, filtered, multiplied, preferring
 from kbsearch.query.explanation import score_parts
 from kbsearch.query.scoring import Plan
 from kbsearch.query.snippets import Highlighter
 from kbsearch.retrieval.fusion import ByRelevance, Fused
-from kbsearch.retrieval.ranked import Ranked, with_ids
+from kbsearch.retrieval.ranked import FIELDS_OF_A_HIT, FIELDS_OF_A_PAGE, FIELDS_OF_A_SECTION, Loaded, Ranked, with_ids
 from kbsearch.retrieval.scope import Scope
 from kbsearch.retrieval.weighing import OWN_BOOST_LABEL, factor_searches, scores_in
 from kbsearch.schema.records import text_of
 
 MAX_SECTIONS = 10
 
-_OF_A_SECTION = ["section_heading", "headings", "position", "text", "text_as_given", "url"]
-_OF_A_PAGE = ["doc_id", "source", "title", "metadata"]
-FIELDS_OF_A_HIT = _OF_A_PAGE + _OF_A_SECTION
 _PIN_LABEL = "pinned to this query"
 # A section may have several matching chunks.
 _CHUNKS_A_SECTION = 4
@@ -39,20 +36,18 @@ class Loader:
     weights: Sequence[Weight]
 
     def hits(self, page: list[Ranked], scope: Scope) -> Flow[list[Hit] | None]:
-        """In one round trip. None if one of the chunks has been replaced since it was ranked."""
+        """In one round trip at most. None if one of the chunks has been replaced since it was ranked."""
         if not page:
             return []
-        # Where hits can be partial, this search scores the others 1.
-        is_full = [] if self.plan.rule is self.plan.matches else [constant(self.plan.rule, 1)]
-        query = preferring(all_of([with_ids(page)]), is_full)
-        bodies = {"records": {"query": query, "size": len(page), "_source": FIELDS_OF_A_HIT}}
+        loaded = {ranked.record_id: ranked.loaded for ranked in page if ranked.loaded}
+        bodies = {"records": self._records(page)} if len(loaded) < len(page) else {}
         bodies |= {"explanations": self._explaining(page)} if self.explain else {}
         bodies |= {"sections": self._other_chunks(page)} if self.sections > 1 else {}
         weighing = factor_searches(page, self.weights) if self.explain else {}
         responses = yield from scope.search(*bodies.values(), *weighing.values())
         found = {name: response["hits"]["hits"] for name, response in zip(bodies, responses, strict=False)}
-        records = {hit["_id"]: hit for hit in found["records"]}
-        if len(records) < len(page):
+        loaded |= {hit["_id"]: Loaded(hit["_source"], self.plan.is_partial(hit)) for hit in found.get("records", ())}
+        if len(loaded) < len(page):
             return None
         parts = {hit["_id"]: score_parts(hit["_explanation"]) for hit in found.get("explanations", ())}
         factors = dict(zip(weighing, map(scores_in, responses[len(bodies) :]), strict=True))
@@ -61,12 +56,12 @@ class Loader:
         }
         hits = []
         for ranked in page:
-            record, is_pinned = records[ranked.record_id]["_source"], ranked.pinned_score is not None
+            (record, is_partial), is_pinned = loaded[ranked.record_id], ranked.pinned_score is not None
             hits.append(
                 Hit(
                     **hit_fields(record, self.highlighter),
                     score=ranked.pinned_score or self.scoring.score(ranked),
-                    partial=bool(is_full) and not (is_pinned or records[ranked.record_id]["_score"]),
+                    partial=is_partial and not is_pinned,
                     pinned=is_pinned,
                     keyword_rank=ranked.keyword_rank,
                     vector_rank=ranked.vector_rank,
@@ -76,6 +71,10 @@ class Loader:
                 )
             )
         return hits
+
+    def _records(self, page: list[Ranked]) -> Json:
+        query = preferring(all_of([with_ids(page)]), self.plan.named_terms if self.plan.finds_partial_hits else ())
+        return {"query": query, "size": len(page), "_source": FIELDS_OF_A_HIT}
 
     def _explanation(
         self, hit: Ranked, parts: Mapping[str, list[ScorePart]], factors: Mapping[str, Mapping[str, float]]
@@ -99,7 +98,7 @@ class Loader:
         revisions = [*{_revision_of(ranked) for ranked in page}]
         by_tier = [(all_of(tier.filters), _TIER_GAIN * tier.level) for tier in self.plan.tiers if tier.filters]
         scored = multiplied(self.plan.scored, [*self.plan.gains, *by_tier])
-        best = {"name": "best", "size": _CHUNKS_A_SECTION * self.sections, "_source": _OF_A_SECTION}
+        best = {"name": "best", "size": _CHUNKS_A_SECTION * self.sections, "_source": FIELDS_OF_A_SECTION}
         return {
             "query": filtered(scored, [{"terms": {"revision": revisions}}]),
             "collapse": {"field": "revision", "inner_hits": best},
@@ -115,7 +114,7 @@ class Loader:
 
 def hit_fields(record: Json, highlighter: Highlighter) -> dict[str, Any]:
     """All that a hit takes from its record."""
-    of_the_page = {name: record[name] for name in _OF_A_PAGE if name in record}
+    of_the_page = {name: record[name] for name in FIELDS_OF_A_PAGE if name in record}
     return of_the_page | _section_fields(record, highlighter) | {"title_highlights": highlighter.marks(record["title"])}
 
 

@@ -6,7 +6,7 @@ from kbsearch.catalog import Index
 from kbsearch.engine.steps import Flow
 from kbsearch.models.settings import Pin
 from kbsearch.query.dsl import Query, all_of, filtered, preferring
-from kbsearch.retrieval.ranked import IDS_ONLY, Ranked, read_hits
+from kbsearch.retrieval.ranked import IDS_ONLY, Ranked, identified
 from kbsearch.retrieval.scope import Scope
 from kbsearch.schema.labels import Label
 
@@ -25,8 +25,8 @@ def pinned_hits(pins: Sequence[Pin], scored: Query, scope: Scope, *, per_documen
     options = {"collapse": {"field": "doc_key"}, "size": _DOCUMENTS_A_PIN, "sort": ["_score", "position"], **IDS_ONLY}
     searches = ({"query": filtered(preferring(all_of([]), [scored]), _page(pin)), **options} for pin in pins)
     responses = yield from scope.search(*searches)
-    hits = {hit.unit: hit for response in responses for hit, _ in read_hits(response, per_document=per_document)}
-    return [*hits.values()]
+    found = (hit for response in responses for hit in identified(response, per_document=per_document))
+    return [*{unit: Ranked(chunk, unit, hit["_score"]) for chunk, unit, hit in found}.values()]
 
 
 def with_pins_first(pinned: list[Ranked], order: list[Ranked], best_score: float) -> list[Ranked]:

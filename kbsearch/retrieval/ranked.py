@@ -1,4 +1,4 @@
-"""A chunk's place in a ranking, before it is loaded."""
+"""A chunk's place in a ranking, and the two ways to ask for one: by its id alone, or with its record."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,8 +7,18 @@ from kbsearch.engine.steps import Json
 from kbsearch.query.dsl import Query
 from kbsearch.schema.records import doc_key_in, record_id
 
+FIELDS_OF_A_SECTION = ["section_heading", "headings", "position", "text", "text_as_given", "url"]
+FIELDS_OF_A_PAGE = ["doc_id", "source", "title", "metadata"]
+FIELDS_OF_A_HIT = FIELDS_OF_A_PAGE + FIELDS_OF_A_SECTION
+
 # Doc values are much cheaper to read than stored fields, the id among them.
 IDS_ONLY: Json = {"stored_fields": "_none_", "docvalue_fields": ["revision", "position"], "track_total_hits": False}
+WITH_RECORDS: Json = {"_source": [*FIELDS_OF_A_HIT, "revision"], "track_total_hits": False}
+
+
+class Loaded(NamedTuple):
+    record: Json
+    is_partial: bool
 
 
 class Ranked(NamedTuple):
@@ -29,15 +39,20 @@ class Ranked(NamedTuple):
     rerank_score: float | None = None
     # After fusion, the part of its relevance that the vector leg gave.
     by_meaning: float = 0
+    # Set if its record came with the ranking.
+    loaded: Loaded | None = None
 
 
-def read_hits(response: Json, tier: int = 0, *, per_document: bool) -> Iterator[tuple[Ranked, Json]]:
-    """Each hit of a search for `IDS_ONLY`, with its fields."""
+def identified(response: Json, *, per_document: bool) -> Iterator[tuple[str, str, Json]]:
+    """The record id and the unit of each hit, with the hit. A record that kbsearch did not write has no revision."""
     for hit in response["hits"]["hits"]:
-        if "revision" in (fields := hit.get("fields", ())):  # A record that kbsearch did not write has none.
-            (revision,), (position,) = fields["revision"], fields["position"]
-            chunk = record_id(revision, position)
-            yield Ranked(chunk, doc_key_in(revision) if per_document else chunk, hit["_score"], tier), fields
+        if "revision" in hit.get("_source", ()):
+            chunk = hit["_id"]
+        elif "revision" in (fields := hit.get("fields", ())):
+            chunk = record_id(fields["revision"][0], fields["position"][0])
+        else:
+            continue
+        yield chunk, doc_key_in(chunk) if per_document else chunk, hit
 
 
 def with_ids(chunks: Sequence[Ranked]) -> Query:

@@ -1,15 +1,15 @@
-"""Put the matching chunks in order, without loading them."""
+"""Put the matching chunks in order."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from kbsearch.engine.steps import Flow, Json
 from kbsearch.models.weights import Weight
-from kbsearch.query.dsl import Query, all_of, filtered, multiplied, none_of
+from kbsearch.query.dsl import Query, filtered, multiplied, none_of
 from kbsearch.query.scoring import Plan, Tier
 from kbsearch.query.weights import by_own_boost, weighted
-from kbsearch.retrieval.ranked import IDS_ONLY, Ranked, read_hits
-from kbsearch.retrieval.scope import Ask, Count, Nearest, Scope
+from kbsearch.retrieval.ranked import IDS_ONLY, WITH_RECORDS, Loaded, Ranked, identified
+from kbsearch.retrieval.scope import Ask, Nearest, Scope
 from kbsearch.retrieval.weighing import scores_in, whole_factor_search
 from kbsearch.schema.sorting import BOOST_FIELD
 
@@ -19,7 +19,9 @@ HEAD = 100
 FUSED_DOCUMENTS = 20
 
 _USUAL_DOCUMENTS_IN_HEAD = 50
-_MAX_SHARED_DOCUMENTS = 10_000
+# Ten pages are nearly always among the 40 best chunks.
+_CHUNKS_A_PAGE = 4
+_FEWEST_LOADED = 20
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,14 @@ class Ranker:
     weights: Sequence[Weight] = ()
     # If there is any, it takes the place of tiers and gains, and relevance only breaks its ties.
     sort: Sequence[Json] = ()
+    # Whether each hit comes with its record, and how much of the head is asked for.
+    loads: bool = False
+    head_size: int = HEAD
+
+    def loading(self) -> "Ranker":
+        """The same ranking with its records, which spares a round trip. Only its start is asked for at first."""
+        chunks = self.depth * (_CHUNKS_A_PAGE if self.per_document else 1)
+        return replace(self, loads=True, head_size=max(chunks, _FEWEST_LOADED)) if chunks <= HEAD else self
 
     def asks(self) -> list[Ask]:
         """What to send first. It is mostly all that is needed."""
@@ -64,9 +74,12 @@ class Ranker:
         for at, tier in enumerate(self.plan.tiers):
             own = responses[at * each : (at + 1) * each]
             _add(found, self._best(tier, *own[:heads]))
-            complete = len(own[0]["hits"]["hits"]) < HEAD
-            # The engines refuse to collapse and rescore at once, so what the head lacks comes from a second search.
+            complete = len(own[0]["hits"]["hits"]) < self.head_size
             if not complete and len(found) < self._depth:
+                if self.head_size < HEAD:
+                    whole = replace(self, head_size=HEAD)
+                    return (yield from whole.ranking((yield from scope.search(*whole.asks())), scope))
+                # The engines refuse to collapse and rescore at once, so what the head lacks comes from another search.
                 (tail,) = own[heads:] or (yield from scope.search(self._tail(tier)))
                 _add(found, (hit._replace(in_head=False) for hit in self._read(tail, tier.level)))
                 complete = len(tail["hits"]["hits"]) < self._depth
@@ -82,6 +95,10 @@ class Ranker:
     def _depth(self) -> int:
         return max(self.depth, FUSED_DOCUMENTS) if self.nearest else self.depth
 
+    @property
+    def _fetched(self) -> Json:
+        return WITH_RECORDS if self.loads else IDS_ONLY
+
     def _scored(self, filters: list[Query]) -> Query:
         return filtered(weighted(self.plan.scored, self.weights), filters)
 
@@ -92,17 +109,20 @@ class Ranker:
         steps.append({"rescore_query": factor, "score_mode": "multiply"})
         again = {"rescore": [{"window_size": HEAD, "query": step} for step in steps]}
         filters = [tier.filters, [*tier.filters, self.plan.favoured]] if self.plan.favoured else [tier.filters]
-        return [{"query": self._scored(own), "size": HEAD, **again, **IDS_ONLY} for own in filters]
+        return [{"query": self._scored(own), "size": self.head_size, **again, **self._fetched} for own in filters]
 
     def _best(self, tier: Tier, head: Json, favoured: Json | None = None) -> list[Ranked]:
         best = [*self._read(head, tier.level)]
         if favoured and best:  # One that still scores below the head has its place in the tail.
-            best += [hit for hit in self._read(favoured, tier.level) if hit.relevance > best[-1].relevance]
+            others = [*self._read(favoured, tier.level)]
+            best += [hit for hit in others if hit.relevance > best[-1].relevance]
+            if len(others) == self.head_size < HEAD:  # More of them may stand below the last that was given.
+                best = [hit for hit in best if hit.relevance >= others[-1].relevance]
         return sorted(best, key=lambda hit: -hit.relevance)
 
     def _tail(self, tier: Tier) -> Json:
         grouping = {"collapse": {"field": "doc_key"}} if self.per_document else {}
-        return {"query": self._scored(tier.filters), "size": self._depth, **grouping, **IDS_ONLY}
+        return {"query": self._scored(tier.filters), "size": self._depth, **grouping, **self._fetched}
 
     def _vector_leg(self, nearest: Nearest, *filters: Query) -> Nearest:
         options = IDS_ONLY | {"docvalue_fields": [*IDS_ONLY["docvalue_fields"], BOOST_FIELD]}
@@ -122,20 +142,11 @@ class Ranker:
         return [hit._replace(vector_factor=hit.vector_factor * factors.get(hit.record_id, 1)) for hit in near.values()]
 
     def _read(self, response: Json, tier: int = 0) -> Iterable[Ranked]:
-        for hit, fields in read_hits(response, tier, per_document=self.per_document):
-            yield hit._replace(vector_factor=fields[BOOST_FIELD][0]) if BOOST_FIELD in fields else hit
-
-
-def documents_with_all(queries: list[Query], scope: Scope) -> Flow[list[str]]:
-    """The keys of documents that match each query somewhere, though no one chunk need."""
-    counts = yield from scope.count([Count(query, _MAX_SHARED_DOCUMENTS) for query in queries])
-    keys: list[str] = []
-    for _, query in sorted(zip(counts, queries, strict=True), key=lambda pair: pair[0]):
-        by_document = {"terms": {"field": "doc_key", "size": _MAX_SHARED_DOCUMENTS}}
-        (response,) = yield from scope.search({"query": all_of([query]), "size": 0, "aggs": {"keys": by_document}})
-        keys = [bucket["key"] for bucket in response["aggregations"]["keys"]["buckets"]]
-        scope = scope.narrowed({"terms": {"doc_key": keys}})
-    return keys
+        for chunk, unit, hit in identified(response, per_document=self.per_document):
+            if self.loads:
+                yield Ranked(chunk, unit, hit["_score"], tier, loaded=Loaded(hit["_source"], self.plan.is_partial(hit)))
+            else:
+                yield Ranked(chunk, unit, hit["_score"], tier, vector_factor=hit["fields"].get(BOOST_FIELD, [1])[0])
 
 
 def _add(found: dict[str, Ranked], hits: Iterable[Ranked]) -> bool:

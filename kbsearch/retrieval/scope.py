@@ -1,6 +1,6 @@
 """The part of a knowledge base that one request may see."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
@@ -33,7 +33,14 @@ class Count(NamedTuple):
         return min(int(response["hits"]["total"]["value"]), self.limit)
 
 
-Ask: TypeAlias = Json | Nearest | Count
+class FacetCount(NamedTuple):
+    """A search that counts a facet's values, as if none of them were chosen."""
+
+    key: str
+    body: Json
+
+
+Ask: TypeAlias = Json | Nearest | Count | FacetCount
 
 
 @dataclass(frozen=True)
@@ -44,12 +51,14 @@ class Scope:
     # Those of the view, which nothing may see past, and those of this one request.
     view_filters: Sequence[Query] = ()
     own_filters: Sequence[Query] = ()
+    # For each facet in which the reader has chosen values, the filter for them.
+    choices: Mapping[str, Query] = field(default_factory=dict)
     # Replicas score a little differently, so one query always asks the same ones.
     preference: str = "kbsearch"
 
     @property
     def filters(self) -> list[Query]:
-        return [*self.view_filters, *self.own_filters]
+        return [*self.view_filters, *self.own_filters, *self.choices.values()]
 
     def narrowed(self, *filters: Query) -> "Scope":
         return replace(self, own_filters=[*self.own_filters, *filters])
@@ -73,4 +82,7 @@ class Scope:
             body = {"query": all_of([ask.query, *filters]), "size": 0, "track_total_hits": ask.limit}
             # Stopping early spares the other segments, but a count of everything has a quicker way still.
             return body if "match_all" in ask.query else body | {"terminate_after": ask.limit}
+        if isinstance(ask, FacetCount):
+            others = {key: choice for key, choice in self.choices.items() if key != ask.key}
+            return replace(self, choices=others)._body(ask.body)
         return {**ask, "query": filtered(ask["query"], self.filters)}

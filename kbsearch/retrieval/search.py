@@ -12,16 +12,17 @@ from kbsearch.query.dsl import any_of, filtered
 from kbsearch.query.explanation import name_typed_words
 from kbsearch.query.scoring import Meaning, Plan, plan
 from kbsearch.query.snippets import Highlighter
-from kbsearch.retrieval import counting
+from kbsearch.retrieval.counting import Counts, check_facets
 from kbsearch.retrieval.fusion import ByRelevance, Fused
 from kbsearch.retrieval.loading import Loader
 from kbsearch.retrieval.ordering import sort_clauses
 from kbsearch.retrieval.pins import pinned_hits, pins_for, with_pins_first
 from kbsearch.retrieval.ranked import Ranked, with_ids
-from kbsearch.retrieval.ranking import Ranker, Ranking, documents_with_all
+from kbsearch.retrieval.ranking import Ranker, Ranking
 from kbsearch.retrieval.request import SearchRequest
 from kbsearch.retrieval.reranking import reranked
 from kbsearch.retrieval.scope import Ask, Nearest, Scope
+from kbsearch.retrieval.spreading import spread_over_chunks
 from kbsearch.retrieval.understanding import Understanding, ask_as_meant
 from kbsearch.schema.records import digest
 
@@ -30,14 +31,14 @@ _ATTEMPTS = 5
 
 def search(index: Index, scope: Scope, request: SearchRequest, vectorizer: Vectorizer) -> Flow[SearchResults]:
     mode = request.mode or ("hybrid" if index.settings.vectors and not request.sort else "keyword")
-    counting.check_facets([*request.facets], index)
+    check_facets([*request.facets], index)
     if mode != "keyword" and not index.settings.vectors:
         raise InputError(
             f"{index.name!r} has no vectors, which {mode} search needs. "
             f"Add them with `kbsearch rebuild {index.name} --embedder builtin`."
         )
-    scope = replace(scope, preference=digest(request.text, size=4))
-    attempt = _Search(index, scope.narrowed(*request.choices.values()), scope, request, mode, vectorizer)
+    scope = replace(scope, choices=request.choices, preference=digest(request.text, size=4))
+    attempt = _Search(index, scope, request, mode, vectorizer)
     for _ in range(_ATTEMPTS):
         if (results := (yield from attempt.run())) is not None:
             return results
@@ -48,8 +49,6 @@ def search(index: Index, scope: Scope, request: SearchRequest, vectorizer: Vecto
 class _Search:
     index: Index
     scope: Scope
-    # Without the values that were chosen in facets.
-    unchosen: Scope
     request: SearchRequest
     mode: Mode
     vectorizer: Vectorizer
@@ -61,10 +60,11 @@ class _Search:
         understood, ranker, responses = yield from ask_as_meant(
             request.text, self.index, scope, self._plan, prefix=request.prefix, correct=request.correct
         )
-        counted = responses.pop() if self.mode == "keyword" else None
+        ranked_in = len(responses) - (1 + len(request.facets) if self.mode == "keyword" else 0)
+        responses, counted = responses[:ranked_in], responses[ranked_in:]
         ranking = yield from ranker.ranking(responses, scope)
         if self._may_spread(ranking, understood):
-            ranker, counted = (yield from self._over_chunks(ranker, understood)), None
+            ranker, counted = replace(ranker, plan=(yield from spread_over_chunks(ranker.plan, scope))), []
             ranking = yield from ranker.ranking((yield from scope.search(*ranker.asks())), scope)
 
         found, meaning = ranker.plan, understood.meaning
@@ -75,7 +75,7 @@ class _Search:
             order = again
         pins = [] if request.sort else pins_for(self.index, request.text, meaning.text)
         if pinned := (yield from pinned_hits(pins, found.scored, scope, per_document=request.per_document)):
-            order, counted = with_pins_first(pinned, order, max(map(scoring.score, order), default=0)), None
+            order, counted = with_pins_first(pinned, order, max(map(scoring.score, order), default=0)), []
         if ranker.nearest or pinned:
             found = replace(found, matches=any_of([found.matches, with_ids([*ranking.vector, *pinned])]))
         highlighter = Highlighter([*meaning.terms, *meaning.extras], self.index.settings.language)
@@ -84,10 +84,15 @@ class _Search:
             return None
         for hit in hits if request.explain else ():
             name_typed_words(hit.explanation or [], [*meaning.terms, *meaning.typed], self.index.settings.language)
-        results = SearchResults(hits=hits, mode=self.mode, total=len(order), approximate=not ranking.complete)
+        results = SearchResults(hits=hits, mode=self.mode, total=len(order))
         results.corrections, results.missing_terms = understood.corrections, understood.missing
-        if request.facets or results.approximate:
-            yield from self._add_counts(results, found, counted)
+        if request.facets or not ranking.complete:
+            counts = self._counts(found)
+            counted = counted or (yield from scope.search(*counts.asks()))
+            results.facets = yield from counts.facets(counted, scope)
+            if not ranking.complete:
+                total, results.approximate = counts.total(counted)
+                results.total = max(results.total, total)
         return results
 
     def _fuse(
@@ -99,17 +104,6 @@ class _Search:
             return ByRelevance() if self.request.sort else ByRelevance(best, planned.tiers[-1].level), ranking.keyword
         fused = Fused.for_mode(self.mode, self.index.settings, meaning, hides_scores=in_view)
         return fused, fused.fuse(ranking.keyword, ranking.vector)
-
-    def _add_counts(self, results: SearchResults, found: Plan, counted: Json | None) -> Flow[None]:
-        """`counted` came with the ranking, if what matches was known by then."""
-        counted = counted or (yield from self.scope.search(self._counting(found)))[0]
-        results.facets = yield from counting.facets_in(counted, [*self.request.facets], found.matches, self.scope)
-        for key in (choices := self.request.choices):  # Each is counted as if nothing were chosen in it.
-            others = self.unchosen.narrowed(*(choice for other, choice in choices.items() if other != key))
-            (response,) = yield from others.search(counting.count_body(found.matches, [key], per_document=False))
-            results.facets |= yield from counting.facets_in(response, [key], found.matches, others)
-        if results.approximate:
-            results.total = max(results.total, counting.total_in(counted, per_document=self.request.per_document))
 
     def _plan(self, understood: Understanding) -> Flow[tuple[Ranker, list[Ask]]]:
         request, settings = self.request, self.index.settings
@@ -123,7 +117,10 @@ class _Search:
             sort_clauses(request.sort, settings),
         )
         if self.mode == "keyword":
-            return ranker, [*ranker.asks(), self._counting(planned)]
+            # These need a second request anyway, and it loads only the hits that are shown.
+            if not (request.explain or request.rerank or request.sections > 1):
+                ranker = ranker.loading()
+            return ranker, [*ranker.asks(), *self._counts(planned).asks()]
         if self.mode == "vector":  # By meaning alone, words count only where they hold a rare identifier.
             clauses = template_clauses(self.index.settings)
             holders = [any_of([clauses.holding(term) for term in understood.meaning.decisive])]
@@ -143,8 +140,8 @@ class _Search:
             (self._vectors[text],) = yield from compute(lambda: self.vectorizer.embed(model, [text], are_queries=True))
         return Nearest(self._vectors[text], model.on_elasticsearch)
 
-    def _counting(self, planned: Plan) -> Json:
-        return counting.count_body(planned.matches, [*self.request.facets], per_document=self.request.per_document)
+    def _counts(self, planned: Plan) -> Counts:
+        return Counts(planned.matches, [*self.request.facets], per_document=self.request.per_document)
 
     def _may_spread(self, ranking: Ranking, understood: Understanding) -> bool:
         found_nothing = self.mode == "keyword" and not ranking.keyword
@@ -153,9 +150,3 @@ class _Search:
             and len(understood.meaning.terms) == 2
             and not (self.request.wants_full_hits or understood.missing)
         )
-
-    def _over_chunks(self, ranker: Ranker, understood: Understanding) -> Flow[Ranker]:
-        """For two terms that no chunk has together: the pages that have them apart."""
-        each = [*map(template_clauses(self.index.settings).matching, understood.meaning.terms)]
-        spread = filtered(any_of(each), [{"terms": {"doc_key": (yield from documents_with_all(each, self.scope))}}])
-        return replace(ranker, plan=Plan(spread, ranker.plan.rule, spread))
