@@ -1,5 +1,7 @@
 """From markup to chunks, with no cluster."""
 
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -264,3 +266,15 @@ TOKENS = [
 def test_line_ends_make_no_difference(markup, format):
     markup = f"x\n{markup}"
     assert read(markup.replace("\n", "\r\n"), format) == read(markup, format)
+
+
+_PLAIN_LINES = ["a *b*", "- c", "  - d `e`", "1. f", "", "", "    g", "```", "> h", "# i", "| j | k |", "|-|-|", "l  "]
+_HTML_LINES = ["[m](n)`o`", "![p](q)", '<a name="r"></a>', "<li>s<p>t</p>u</li>", "<td>v<br />w</td>", "<p>x</p>y"]
+
+
+@given(st.lists(st.sampled_from(_PLAIN_LINES * 3 + _HTML_LINES), max_size=12))
+def test_the_shortcut_for_plain_markup_changes_no_chunk(lines):
+    document = Document(id="page", text="\n".join(lines))
+    with patch("kbsearch.reading.formats.html.is_plain", return_value=False):
+        the_long_way = chunk_document(document)
+    assert chunk_document(document) == the_long_way

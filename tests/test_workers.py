@@ -14,7 +14,7 @@ import pytest
 from kbsearch.indexing import workers
 from kbsearch.reading.entries import Entry
 
-AT_ONCE = {"START_AFTER_SECONDS": -1, "MIN_BUSY_SHARE": 0, "MIN_PARSING_SHARE": 0, "_TASK_BYTES": 20}
+AT_ONCE = {"START_AFTER_SECONDS": -1, "_TASK_BYTES": 20}
 ENTRIES = [Entry(str(number), "", 7, list, list) for number in range(20)]
 SCRIPT_WITH_NO_GUARD = f"""
 import sys
@@ -44,7 +44,7 @@ def id_and_process(entry):
 
 
 def die_unless_in(parent, entry):
-    return os._exit(1) if entry.id == "9" and os.getpid() != parent else id_and_process(entry)
+    return os._exit(1) if os.getpid() != parent else id_and_process(entry)
 
 
 def parsed_by(parse):

@@ -1,4 +1,4 @@
-"""Parse in this process at first, and in several once parsing is what an ingest waits for."""
+"""Parse in this process, and in a large job on the machine's other cores too."""
 
 import logging
 import sys
@@ -17,11 +17,9 @@ T = TypeVar("T")
 
 # With more, they would only wait for the process that feeds them.
 MAX_WORKERS = 4
-# Workers take half a second to start, and help only while this thread is busy parsing and waits for nothing.
+# Workers take half a second to start, so a job that parses for less than this does without them.
 START_AFTER_SECONDS = 2.0
-MIN_BUSY_SHARE = 0.9
-MIN_PARSING_SHARE = 0.5
-_TASK_BYTES = 64 * 2**10
+_TASK_BYTES = 256 * 2**10
 
 
 class Workers(Generic[T]):
@@ -29,7 +27,6 @@ class Workers(Generic[T]):
 
     def __init__(self, parse: Callable[[Entry], T]) -> None:
         self._parse = parse
-        self._began: tuple[float, float] | None = None
         self._parsing_seconds = 0.0
         # A frozen app's executable is not Python, nor is that of a server with Python inside, such as uWSGI.
         self._may_start = Path(sys.executable or "").name.lower().startswith("python")
@@ -37,15 +34,14 @@ class Workers(Generic[T]):
         self._ready: Future[Any] = Future()
 
     def map(self, entries: Sequence[Entry]) -> Iterator[T]:
-        self._began = self._began or (time.monotonic(), time.thread_time())
         for at, entry in enumerate(entries):
             if self._pool and self._ready.done():
-                yield from self._in_pool(self._pool, entries[at:])
+                yield from self._shared_with(self._pool, entries[at:])
                 return
-            started = time.thread_time()
+            started = time.perf_counter()
             parsed = self._parse(entry)
-            self._parsing_seconds += time.thread_time() - started
-            if self._may_start and self._parsing_seconds > START_AFTER_SECONDS and self._is_bottleneck(*self._began):
+            self._parsing_seconds += time.perf_counter() - started
+            if self._may_start and self._parsing_seconds > START_AFTER_SECONDS:
                 self._start()
             yield parsed
 
@@ -55,30 +51,34 @@ class Workers(Generic[T]):
             self._pool = None
             pool.close()
 
-    def _is_bottleneck(self, clock_at_start: float, busy_at_start: float) -> bool:
-        elapsed, busy = time.monotonic() - clock_at_start, time.thread_time() - busy_at_start
-        return busy > MIN_BUSY_SHARE * elapsed and self._parsing_seconds > MIN_PARSING_SHARE * busy
-
     def _start(self) -> None:
         self._may_start = False
         try:
-            if (count := min(usable_cores(), MAX_WORKERS)) > 1:
+            if count := min(usable_cores() - 1, MAX_WORKERS):
                 self._pool = ProcessPool(count)
                 self._ready = self._pool.submit(self._parse, [])
         except OSError as error:  # A sandbox may allow no child processes.
             self._give_up(error)
 
-    def _in_pool(self, pool: ProcessPool, entries: Sequence[Entry]) -> Iterator[T]:
-        done = 0
+    def _shared_with(self, pool: ProcessPool, entries: Sequence[Entry]) -> Iterator[T]:
+        """The workers take groups from the start. While this process would wait for them, it takes from the end."""
+        groups, done = [*_groups(entries)], 0
+        parsed_here: list[list[T]] = []
         try:
-            tasks = [pool.submit(self._parse, group) for group in _groups(entries)][::-1]
+            tasks = [pool.submit(self._parse, group) for group in groups][::-1]
             while tasks:
-                parsed = tasks.pop().result()
-                done += len(parsed)
-                yield from parsed
+                if len(tasks) > 1 and not tasks[-1].done() and tasks[0].cancel():
+                    del tasks[0]
+                    parsed_here.append([*map(self._parse, groups.pop())])
+                else:
+                    done += len(parsed := tasks.pop().result())
+                    yield from parsed
         except Exception as error:
             self._give_up(error)
-        yield from map(self._parse, entries[done:])
+            yield from map(self._parse, entries[done:])
+            return
+        while parsed_here:
+            yield from parsed_here.pop()
 
     def _give_up(self, error: Exception) -> None:
         logger.info("Parsing goes on in one process, since the others failed: %s", type(error).__name__)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bs4.dammit import EncodingDetector
 from pydantic import ValidationError
 from pydantic_core import from_json
 
@@ -30,6 +29,8 @@ class Line(NamedTuple):
 
 def lines_in(path: Path) -> Iterator[Line]:
     """The lines that are not blank. The file is read in blocks, so it can be of any size."""
+    from bs4.dammit import EncodingDetector  # Slow to import, and most folders have no such file.
+
     with path.open("rb") as file:
         _, marked_as = EncodingDetector.strip_byte_order_mark(file.read(4))
     errors = "surrogateescape" if marked_as in (None, "utf-8") else "replace"

@@ -2,8 +2,6 @@
 
 import unicodedata
 
-from bs4 import UnicodeDammit
-
 from kbsearch.errors import InputError
 
 
@@ -14,6 +12,8 @@ def decode(data: bytes) -> str:
         # Taking a few damaged bytes for another encoding would garble every other letter beyond ASCII.
         text = data.decode(errors="replace")
         if len(text) - len(text.encode("ascii", "ignore")) < 3 * text.count("\ufffd"):
+            from bs4 import UnicodeDammit  # Slow to import, and seldom needed.
+
             text = UnicodeDammit(data).unicode_markup or ""
     if "\0" in text:
         raise InputError("It holds binary data, not text. Save it as UTF-8, or exclude it.")

@@ -13,7 +13,7 @@ MAX_LENGTH = 200
 
 _NUMBERING = re.compile(r"(?:[A-Z]|\d+)(?:\.\d+)*\.\s+|\d+(?:\.\d+)+\s+(?=[A-Z])")
 _SUBTITLE = re.compile(r" [-–—|] |: ")
-_NOT_KEPT = re.compile(r"[^\w+#]|_")
+_NOT_KEPT = re.compile(r"[^\w+#]+|_")
 _BEFORE_A_TAIL = re.compile(r"(?<=\w)(?:\.|::)(?=[^\W\d])")
 _SPACING = re.compile(r"\s+|(?<=[^\W\d])-(?=[^\W\d])")
 

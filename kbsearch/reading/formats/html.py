@@ -41,8 +41,8 @@ def read_fragment(markup: str, *, tables_have_headers: bool = False) -> Page:
     """Read what another format was rendered to."""
     check_nesting(markup)
     tree = LexborHTMLParser(f"<!doctype html><body>{markup}")
-    unlisted_as = apply_exclusions(tree, markup)
-    blocks = blocks_in(_body(tree), is_plain=is_plain(markup), tables_have_headers=tables_have_headers)
+    unlisted_as = None if (plain := is_plain(markup)) else apply_exclusions(tree, markup)
+    blocks = blocks_in(_body(tree), is_plain=plain, tables_have_headers=tables_have_headers)
     return Page(blocks, unlisted_as=unlisted_as)
 
 

@@ -46,16 +46,16 @@ class _Open:
 
 def blocks_in(root: LexborNode, *, is_plain: bool = False, tables_have_headers: bool = False) -> list[Block]:
     spell_out(root, is_plain=is_plain)
-    return _Walk(root, tables_have_headers).blocks
+    return _Walk(root, is_plain, tables_have_headers).blocks
 
 
 class _Walk:
     """It keeps its own stack, since pages can be nested deeper than Python's."""
 
-    def __init__(self, root: LexborNode, tables_have_headers: bool) -> None:
+    def __init__(self, root: LexborNode, is_plain: bool, tables_have_headers: bool) -> None:
         self.blocks: list[Block] = []
-        self._tables_have_headers = tables_have_headers
-        self._term_tags = ("dt", "p") if root.css_first(_DOCBOOK_FUNCTION) else ("dt",)
+        self._is_plain, self._tables_have_headers = is_plain, tables_have_headers
+        self._term_tags = ("dt", "p") if not is_plain and root.css_first(_DOCBOOK_FUNCTION) else ("dt",)
         self._loose_text: list[str] = []
         # That of the list item whose first text is still to come.
         self._marker = ""
@@ -96,11 +96,7 @@ class _Walk:
         if tag == "ol":
             opened.number = _number_in(node, "start", 1)
         elif tag == "li":
-            marker = "- "
-            if parent.number is not None:
-                marker = f"{(number := _number_in(node, 'value', parent.number))}. "
-                parent.number = number + 1
-            self._marker = parent.indent + marker
+            self._begin_item(node, parent)
             opened.indent = " " * min(len(self._marker), _DEEPEST_INDENT)
         elif tag in ("div", "aside") and not _NOTE_BOXES.isdisjoint((node.attributes.get("class") or "").split()):
             opened.is_in_a_note = True
@@ -108,10 +104,21 @@ class _Walk:
         if len(self._open) > MAX_NESTING:
             raise InputError(TOO_DEEP)
 
+    def _begin_item(self, node: LexborNode, parent: _Open) -> None:
+        marker = "- "
+        if parent.number is not None:
+            marker = f"{(number := _number_in(node, 'value', parent.number))}. "
+            parent.number = number + 1
+        self._marker = parent.indent + marker
+
     def _read_leaf(self, node: LexborNode, tag: str, parent: _Open) -> bool:
         """Returns False for an element that only contains others."""
         if tag == "p" or (parent.is_in_a_note and tag in _HEADING_LEVELS):
             self._add_prose(node.text())
+        elif tag == "li" and self._is_plain and "\n" not in (text := node.text()):  # So it holds no block.
+            self._begin_item(node, parent)
+            self._add_prose(text)
+            self._marker = ""
         elif tag == "pre":
             if text := node.text().strip("\n").rstrip():
                 self.blocks.append(Code(text, _language_of(node)))

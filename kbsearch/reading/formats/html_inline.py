@@ -18,19 +18,28 @@ _ENDS_A_LINE = f"br, pre div, td {_BLOCKS_IN_A_CELL}, th {_BLOCKS_IN_A_CELL}, h1
 _BOXES = "a, button, code, data, kbd, label, option, small, span, time"
 _BADGE = re.compile(r"badge|label|tag|pill|chip|type|status", re.IGNORECASE)
 _FILE_NAME = re.compile(r"\S+\.(?:png|jpe?g|gif|svg|webp)|image|img|alt(?: text)?", re.IGNORECASE)
-_NOT_PLAIN = re.compile(r"<(?:span|sup|input|label|button|kbd|small|time|option|data|/(?:a|code)><(?:a|code)|a class)")
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
+# Any tag but those of rendered Markdown, as its renderer writes them: a block starts a line, and has no attributes.
+_NOT_PLAIN = re.compile(
+    r"""<(?! /(?:p|li|[ou]l|pre|h[1-6]|table|blockquote)>\n | /(?:t[dhr]|strong|em|thead|tbody|del)>
+           | /(?:a|code)>(?!<a|<code) | (?:strong|em|t[dhr]|thead|tbody|del)> | [bh]r[ ]/>\n
+           | a[ ](?:href|name)="[^"<>]*"(?:[ ]title="[^"<>]*")?> | code(?:[ ]class="language-[\w+#-]*")?>
+           | img[ ]src="[^"<>]*"[ ]alt="[^"<>]*"[ ]/>
+           | (?<![^\n]<)(?:p|li|[ou]l|ol[ ]start="\d+"|pre|h[1-6]|table|blockquote)> )""",
+    re.VERBOSE,
+)
 
 
 def is_plain(markup: str) -> bool:
-    """Whether it is sure to have no box or power. Most rendered Markdown has none, and its text tells that quickest."""
+    """Whether it is sure to hide nothing, and to have no box or power. Its text tells that quicker than its tree."""
     return _NOT_PLAIN.search(markup) is None
 
 
 def spell_out(root: LexborNode, *, is_plain: bool) -> None:
-    remove(root, _NEVER_TEXT)
-    for element in root.css(_ENDS_A_LINE):
-        element.insert_after("\n")
+    if not is_plain:
+        remove(root, _NEVER_TEXT)
+        for element in root.css(_ENDS_A_LINE):
+            element.insert_after("\n")
     if images := root.css("img[alt]:not([alt=''])"):
         _describe(root, images)
     if not is_plain:

@@ -53,7 +53,9 @@ def _read(fields: dict[str, Any], body: str, dialect: Dialect) -> Page:
     if "<!--" in body or _MAYBE_TEXT.search(body) or "<table>" in body or "<code>" in body:
         markup = _keep_placeholders(markup)
     page = read_fragment(markup)
-    page.blocks, page.is_slugged = [*map(_with_chosen_anchor, page.blocks)], True
+    page.is_slugged = True
+    if "#" in markup and "}" in markup:
+        page.blocks = [*map(_with_chosen_anchor, page.blocks)]
     _apply_front_matter(page, fields)
     return page
 

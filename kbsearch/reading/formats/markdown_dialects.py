@@ -98,7 +98,7 @@ _IMPORTS_COMPONENT = re.compile(r"""^import\s.*\sfrom\s+['"](?:@|\.|~)""", re.MU
 def to_commonmark(text: str, dialect: Dialect) -> str:
     is_of_a_site, mdx = dialect is not Dialect.GIVEN, dialect is Dialect.MDX
     # Docusaurus reads .md files as MDX too.
-    if is_of_a_site and not mdx and "import " in text:
+    if is_of_a_site and not mdx and "import " in text and _IMPORTS_COMPONENT.search(text):
         mdx = any(_IMPORTS_COMPONENT.search(part) for part, is_code in split_at_fences(text) if not is_code)
     has_tags = is_of_a_site and _TEMPLATE_TAG.search(text) is not None
     if has_tags:
