@@ -13,7 +13,7 @@ from environment import BIN, ROOT, UV, prepare
 
 # What the parts need. It is laid over .venv for the run, and never installed in it.
 PACKAGES = {
-    ("ranking", "ingest", "saves", "search", "workloads", "scale"): (
+    ("ranking", "ingest", "saves", "search", "interfaces", "workloads", "scale"): (
         "langchain-text-splitters==1.2.0",
         "haystack-ai==3.4.1",
         "opensearch-haystack==9.0.0",

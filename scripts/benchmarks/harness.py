@@ -4,10 +4,11 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
+from urllib.parse import quote
 
 import urllib3
 
@@ -16,14 +17,17 @@ from kbsearch import KnowledgeBase
 # Something that is asked a query, only to time it.
 Timed: TypeAlias = Callable[[str], object]
 
-_ROUNDS = 5
-
 
 class Latency(NamedTuple):
     """In milliseconds."""
 
     median: float
     p95: float
+
+    @classmethod
+    def of(cls, milliseconds: Iterable[float]) -> "Latency":
+        in_order = sorted(milliseconds)
+        return cls(statistics.median(in_order), in_order[int(len(in_order) * 0.95)])
 
     def __str__(self) -> str:
         return f"{self.median:.1f} / {self.p95:.1f}"
@@ -64,15 +68,19 @@ def ingest_whole(kb: KnowledgeBase, content: Any, **options: Any) -> None:
 
 
 @contextmanager
-def served(kb: KnowledgeBase, url: str) -> Iterator[tuple[Callable[[str, str], int], int]]:
-    """A function from a route and a query to the status, and the server's process id."""
+def served(kb: KnowledgeBase, url: str) -> Iterator[tuple[Callable[[str, str], object], int]]:
+    """A function that fills a query into a route and gets it, and the server's process id."""
     command = [sys.executable, "-m", "kbsearch", "serve", "--port", "0", "--url", url]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr
             base = f"{server.stderr.readline().split()[-1]}/api/kb/{kb.name}/"
             http = urllib3.PoolManager(maxsize=64, retries=False)
-            yield lambda route, query: http.request("GET", base + route, fields={"q": query}).status, server.pid
+
+            def get(route: str, query: str) -> None:
+                assert http.request("GET", base + route.format(quote(query, safe=""))).status == 200
+
+            yield get, server.pid
         finally:
             server.terminate()
 
@@ -83,14 +91,15 @@ def seconds(work: Callable[..., object], *arguments: Any, **options: Any) -> flo
     return time.perf_counter() - started
 
 
-def race(contestants: Mapping[str, Timed], queries: Sequence[str]) -> dict[str, Latency]:
+def race(
+    contestants: Mapping[str, Timed], queries: Sequence[str], *, rounds: int = 3, warm_up: int = 2
+) -> dict[str, Latency]:
     """They take turns at the whole list, so that drift in the machine's speed falls on all alike.
 
-    A query's time is its median over the rounds. As many rounds go before those, to warm the engine.
+    A query's time is its median over the rounds that follow the warm-up.
     """
-    rounds: dict[str, list[list[float]]] = {name: [] for name in contestants}
-    for _ in range(2 * _ROUNDS):
+    times: dict[str, list[list[float]]] = {name: [] for name in contestants}
+    for _ in range(warm_up + rounds):
         for name, ask in contestants.items():
-            rounds[name].append([seconds(ask, query) * 1000 for query in queries])
-    times = {name: sorted(map(statistics.median, zip(*rounds[name][_ROUNDS:], strict=True))) for name in rounds}
-    return {name: Latency(statistics.median(ms), ms[int(len(ms) * 0.95)]) for name, ms in times.items()}
+            times[name].append([seconds(ask, query) * 1000 for query in queries])
+    return {name: Latency.of(map(statistics.median, zip(*own[warm_up:], strict=True))) for name, own in times.items()}

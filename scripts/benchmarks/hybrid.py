@@ -88,15 +88,13 @@ def serve_under_load(kb: KnowledgeBase, url: str, queries: list[str]) -> None:
     with served(kb, url) as (get, pid), ThreadPoolExecutor(CLIENTS) as pool:
         deadline = time.monotonic() + LOAD_SECONDS
 
-        def client(number: int) -> list[int]:
+        def client(number: int) -> int:
             in_time = itertools.takewhile(lambda _: time.monotonic() < deadline, itertools.cycle(queries))
-            return [get("search/embed" if number % 2 else "search", query) for query in in_time]
+            return len([get("search/embed?q={}" if number % 2 else "search?q={}", query) for query in in_time])
 
         answers = pool.map(client, range(CLIENTS))
         memory = []
         for _ in range(6):
             time.sleep(LOAD_SECONDS / 6)
             memory.append(psutil.Process(pid).memory_info().rss // 10**6)
-        statuses = list(itertools.chain(*answers))
-    errors = len(statuses) - statuses.count(200)
-    print(f"\n{CLIENTS} clients: {len(statuses):,} requests, {errors} errors; server MB over time {memory}")
+        print(f"\n{CLIENTS} clients: {sum(answers):,} requests, with no error; server MB over time {memory}")

@@ -12,7 +12,7 @@ import urllib3
 from opensearchpy import OpenSearch, Transport
 
 from benchmarks.harness import ingest_whole, scratch, seconds
-from benchmarks.ingesters import INGESTERS, Cost, cost_of
+from benchmarks.ingesters import DRY_RUNS, INGESTERS, Cost, cost_of
 from benchmarks.report import Chart, table
 from kbsearch import index_template
 from kbsearch.indexing.bulk import IN_FLIGHT
@@ -43,19 +43,20 @@ def run(data: Path, url: str) -> list[Chart]:
                 costs[name].append(first_ingest(name, folder, url))
         for name, index in FLOORS.items():
             others[name].append(floor(index, bodies, url))
+    costs |= {name: [first_ingest(name, folder, url)] for name in DRY_RUNS}
     others |= syncs(folder, url)
     medians = {name: Cost(*map(statistics.median, zip(*runs, strict=True))) for name, runs in costs.items()}
     rows = [[name, f"{c.seconds:.1f}", f"{c.core_seconds:.1f}", f"{c.megabytes:.0f}"] for name, c in medians.items()]
     rows += [[name, f"{statistics.median(runs):.1f}", "", ""] for name, runs in others.items()]
     table(["aws-docs", "Seconds", "Client's core-seconds", "Peak MB"], rows)
     return [
-        Chart("First ingest, seconds (less is better)", {name: cost.seconds for name, cost in medians.items()}),
-        Chart("Its peak memory, MB", {name: cost.megabytes for name, cost in medians.items()}, "{:.0f}"),
+        Chart("First ingest, seconds (less is better)", {name: medians[name].seconds for name in INGESTERS}),
+        Chart("Its peak memory, MB", {name: medians[name].megabytes for name in INGESTERS}, "{:.0f}"),
     ]
 
 
 def first_ingest(contestant: str, folder: Path, url: str) -> Cost:
-    if contestant == "kbsearch":
+    if contestant.startswith("kbsearch"):
         with scratch("ingest", url) as kb:
             return cost_of(contestant, folder, url, kb.name)
     try:

@@ -3,6 +3,8 @@
 A contestant imports only what it needs, and that is not timed.
 """
 
+import json
+import os
 import resource
 import subprocess
 import sys
@@ -15,6 +17,8 @@ from typing import NamedTuple, TypeAlias
 
 Work: TypeAlias = Callable[[], object]
 
+_MAPPING = Path(__file__).parents[2] / "mappings/chunks.json"
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -23,22 +27,33 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def kbsearch(folder: Path, url: str, name: str) -> Work:
+def kbsearch(folder: Path, url: str, name: str, *, dry_run: bool = False, cores: int | None = None) -> Work:
     import kbsearch.indexing.ingest
 
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+
     def work() -> None:
-        if failed := kbsearch.KnowledgeBase(name, url).ingest(folder).failed:
+        if failed := kbsearch.KnowledgeBase(name, url).ingest(folder, dry_run=dry_run).failed:
             sys.exit(f"Not every page was indexed: {failed[0]}")
 
     return work
 
 
-def langchain(folder: Path, url: str, name: str, *, by_headings: bool) -> Work:
+def langchain(folder: Path, url: str, name: str, *, by_headings: bool, same_index: bool = False) -> Work:
+    """With `same_index`, the engine does the work that it does for kbsearch."""
     from langchain_core.documents import Document
     from langchain_text_splitters import MarkdownHeaderTextSplitter, RecursiveCharacterTextSplitter
     from opensearchpy import OpenSearch, helpers
 
     headings = MarkdownHeaderTextSplitter([("#" * level, f"h{level}") for level in range(1, 7)])
+    client = OpenSearch(url, timeout=900)
+    if same_index:
+        client.indices.create(index=name, body=json.loads(_MAPPING.read_bytes())["template"])
+
+    def record(chunk: Document) -> dict[str, object]:
+        trail = [heading for key, heading in chunk.metadata.items() if key != "source"] or [""]
+        named = {"title": trail[0], "section_heading": trail[-1], "search_terms": trail} if same_index else {}
+        return {"text": chunk.page_content, "metadata": chunk.metadata, **named}
 
     def work() -> None:
         sections = []
@@ -48,8 +63,7 @@ def langchain(folder: Path, url: str, name: str, *, by_headings: bool) -> Work:
                 section.metadata["source"] = str(path.relative_to(folder))
                 sections.append(section)
         chunks = RecursiveCharacterTextSplitter(chunk_size=1500).split_documents(sections)
-        client = OpenSearch(url, timeout=900)
-        helpers.bulk(client, ({"text": chunk.page_content, "metadata": chunk.metadata} for chunk in chunks), index=name)
+        helpers.bulk(client, map(record, chunks), index=name)
         client.indices.refresh(index=name)
 
     return work
@@ -74,10 +88,16 @@ def haystack(folder: Path, url: str, name: str, *, waits: bool) -> Work:
 
 INGESTERS: dict[str, Callable[[Path, str, str], Work]] = {
     "kbsearch": kbsearch,
+    "LangChain, same index": partial(langchain, by_headings=True, same_index=True),
     "LangChain, by headings": partial(langchain, by_headings=True),
     "LangChain, by size alone": partial(langchain, by_headings=False),
     "Haystack": partial(haystack, waits=True),
     "Haystack, refresh off": partial(haystack, waits=False),
+}
+# They parse everything and send nothing, as if the engine were elsewhere and never made them wait.
+DRY_RUNS: dict[str, Callable[[Path, str, str], Work]] = {
+    "kbsearch, dry run": partial(kbsearch, dry_run=True),
+    "kbsearch, dry run on one core": partial(kbsearch, dry_run=True, cores=1),
 }
 
 
@@ -104,7 +124,7 @@ def _core_seconds() -> float:
 
 
 def main(contestant: str, folder: str, url: str, name: str) -> None:
-    work = INGESTERS[contestant](Path(folder), url, name)
+    work = (INGESTERS | DRY_RUNS)[contestant](Path(folder), url, name)
     started, used = time.perf_counter(), _core_seconds()
     work()
     print(time.perf_counter() - started, _core_seconds() - used)

@@ -18,6 +18,11 @@ import urllib3
 Answerer: TypeAlias = Callable[[Sequence[str]], list[list[str]]]
 
 _PROGRAMS = ["meilisearch==1.5.1", "nodejs=20"]
+_TEN_SNIPPETS = {
+    "limit": 10,
+    "attributesToCrop": ["text:30"],
+    "attributesToHighlight": ["title", "section_heading", "text"],
+}
 _SEARCHED = ["title", "section_heading", "search_terms", "text"]
 
 
@@ -36,7 +41,7 @@ def program(name: str) -> Path:
 
 @contextmanager
 def meilisearch(chunks: Sequence[dict[str, Any]]) -> Iterator[Answerer]:
-    """Over kbsearch's own chunks, with one hit a page."""
+    """Over kbsearch's own chunks, with one hit a page, and a snippet and highlights for each."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
     http = urllib3.PoolManager(retries=False)
@@ -45,7 +50,7 @@ def meilisearch(chunks: Sequence[dict[str, Any]]) -> Iterator[Answerer]:
         return http.request(method, f"http://{address}{path}", json=body).json()
 
     def wait_until(is_done: Callable[[], object]) -> None:
-        for _ in range(3000):
+        for _ in range(9000):
             with suppress(urllib3.exceptions.HTTPError):
                 if is_done():
                     return
@@ -53,7 +58,7 @@ def meilisearch(chunks: Sequence[dict[str, Any]]) -> Iterator[Answerer]:
         raise TimeoutError("Meilisearch did not get ready.")
 
     def answer(queries: Sequence[str]) -> list[list[str]]:
-        found = (send("POST", "/indexes/docs/search", {"q": query, "limit": 10})["hits"] for query in queries)
+        found = (send("POST", "/indexes/docs/search", {"q": query, **_TEN_SNIPPETS})["hits"] for query in queries)
         return [[hit["doc_id"] for hit in hits] for hits in found]
 
     command = [str(program("meilisearch")), "--no-analytics", "--http-addr", address]
@@ -67,9 +72,11 @@ def meilisearch(chunks: Sequence[dict[str, Any]]) -> Iterator[Answerer]:
             rows = [
                 {"id": at, **{key: chunk[key] for key in ("doc_id", *_SEARCHED)}} for at, chunk in enumerate(chunks)
             ]
+            began = time.monotonic()
             task = send("POST", "/indexes/docs/documents?primaryKey=id", rows)["taskUid"]
             wait_until(lambda: send("GET", f"/tasks/{task}")["finishedAt"])
             assert send("GET", "/indexes/docs/stats")["numberOfDocuments"] == len(rows)
+            print(f"\nMeilisearch indexed {len(rows):,} ready chunks in {time.monotonic() - began:.0f} s.")
             yield answer
         finally:
             server.terminate()

@@ -1,6 +1,7 @@
 """The corpus once and ten times over."""
 
 import shutil
+import statistics
 import tempfile
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def measured(folder: Path, copies: int, url: str) -> list[str]:
         for number in range(copies):
             shutil.copytree(folder / "docs", Path(corpus, str(number)))
         cost = cost_of("kbsearch", Path(corpus), url, kb.name)
-        sync = seconds(kb.ingest, corpus)
+        sync = statistics.median(seconds(kb.ingest, corpus, prune=True) for _ in range(3))
         uncache(kb, url)
         (search,) = race({"kbsearch": kb.search}, list(load_judgements(folder))).values()
         # Segment sizes, since the store's also counts files that are waiting to be deleted.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -20,6 +21,10 @@ RIVAL_FIELDS = {
 }
 
 
+def plain_match(text: str, *, is_unfinished: bool = False) -> Any:
+    return {"match_bool_prefix" if is_unfinished else "match": {"text": text}}
+
+
 def haystack(text: str, **options: str) -> Any:
     return {"multi_match": {"query": text, "fields": ["text", "title"], "type": "most_fields", **options}}
 
@@ -35,7 +40,7 @@ def onyx(text: str) -> Any:
 
 
 RIVALS: dict[str, Callable[[str], Any]] = {
-    "LangChain": lambda text: {"match": {"text": text}},
+    "LangChain": plain_match,
     "Haystack": haystack,
     "Haystack, fuzzy": partial(haystack, fuzziness="AUTO"),
     "Onyx": onyx,
@@ -56,25 +61,38 @@ def rival_record(chunk: dict[str, Any]) -> dict[str, str]:
     return {"doc_id": chunk["doc_id"], "title": chunk["title"], "text": text, "content": f"{chunk['title']}\n{text}"}
 
 
+@dataclass(frozen=True)
+class RivalIndex:
+    client: OpenSearch
+    name: str
+
+    def search(self, shape: Callable[[str], Any], text: str, *, collapse: bool = True) -> list[str]:
+        """Without `collapse`, a page may take several of the ten places."""
+        body = {"query": shape(text), "highlight": {"fields": {"text": {}}}}
+        body |= {"collapse": {"field": "doc_id"}} if collapse else {}
+        return [hit["_source"]["doc_id"] for hit in self.client.search(index=self.name, body=body)["hits"]["hits"]]
+
+
 @contextmanager
-def searchers_beside(
-    kb: KnowledgeBase, url: str, shapes: dict[str, Callable[[str], Any]] = RIVALS
-) -> Iterator[dict[str, Searcher]]:
+def rival_index(kb: KnowledgeBase, url: str) -> Iterator[RivalIndex]:
     client, index = OpenSearch(url, timeout=900), f"{kb.name}-rivals"
-
-    def ask(shape: Callable[[str], Any], text: str) -> list[str]:
-        body = {"query": shape(text), "collapse": {"field": "doc_id"}, "highlight": {"fields": {"text": {}}}}
-        return [hit["_source"]["doc_id"] for hit in client.search(index=index, body=body)["hits"]["hits"]]
-
     client.indices.delete(index=index, ignore_unavailable=True)
     try:
         client.indices.create(index=index, body={"mappings": {"dynamic": False, "properties": RIVAL_FIELDS}})
         chunks = (hit["_source"] for hit in helpers.scan(client, index=kb.name))
         helpers.bulk(client, map(rival_record, chunks), index=index)
         client.indices.refresh(index=index)
-        yield {
-            "kbsearch": lambda text: [hit.doc_id for hit in kb.search(text).hits],
-            **{name: partial(ask, shape) for name, shape in shapes.items()},
-        }
+        yield RivalIndex(client, index)
     finally:
         client.indices.delete(index=index, ignore_unavailable=True)
+
+
+@contextmanager
+def searchers_beside(
+    kb: KnowledgeBase, url: str, shapes: dict[str, Callable[[str], Any]] = RIVALS
+) -> Iterator[dict[str, Searcher]]:
+    with rival_index(kb, url) as rivals:
+        yield {
+            "kbsearch": lambda text: [hit.doc_id for hit in kb.search(text).hits],
+            **{name: partial(rivals.search, shape) for name, shape in shapes.items()},
+        }

@@ -93,9 +93,7 @@ def after_an_ingest(folder: Path, url: str) -> None:
         reads: dict[str, Timed] = {
             "Plain": kb.search,
             "Filtered": partial(kb.search, filters={"guide": "amazon-ec2-user-guide"}),
-            "A facet": partial(kb.search, facets=["guide"]),
             "Explained": partial(kb.search, explain=True),
             "Tenth page": partial(kb.search, offset=90),
-            "`suggest`": lambda text: kb.suggest(text[-12:-3]),
         }
         table(["Questions", *reads], [["Median / p95 ms", *race(reads, list(load_judgements(folder))).values()]])
