@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from kbsearch.schema.template import index_template
     from kbsearch.view import KnowledgeBaseView
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AccessError",

@@ -34,7 +34,7 @@ class AsyncKnowledgeBase(AsyncKnowledgeBaseView):
     def __init__(
         self, name: str, cluster: ClusterLike, *, embedder: Embedder | None = None, timeout: float | None = None
     ) -> None:
-        super().__init__(Operations(catalog.Handle(name, embedder)), AsyncRunner(cluster, timeout))
+        super().__init__(Operations(catalog.IndexTracker(name, embedder)), AsyncRunner(cluster, timeout))
 
     async def create(self, *, embedder: Embedder | None = None, **options: Unpack[Options]) -> Info:
         """Create it, unless it already exists with these settings. `ingest` and `save` create it with the defaults."""

@@ -34,7 +34,7 @@ class KnowledgeBase(KnowledgeBaseView):
     def __init__(
         self, name: str, cluster: ClusterLike, *, embedder: Embedder | None = None, timeout: float | None = None
     ) -> None:
-        super().__init__(Operations(catalog.Handle(name, embedder)), Runner(cluster, timeout))
+        super().__init__(Operations(catalog.IndexTracker(name, embedder)), Runner(cluster, timeout))
 
     def create(self, *, embedder: Embedder | None = None, **options: Unpack[Options]) -> Info:
         """Create it, unless it already exists with these settings. `ingest` and `save` create it with the defaults."""

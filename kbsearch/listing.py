@@ -7,7 +7,7 @@ from kbsearch.engine.steps import Flow, T
 from kbsearch.models.cluster import ClusterLike
 from kbsearch.models.reports import Overview
 from kbsearch.retrieval.overview import overview
-from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.scope import SearchScope
 from kbsearch.runners import Runner
 
 
@@ -23,7 +23,7 @@ def ping(cluster: ClusterLike) -> None:
 
 def overview_of(name: str, cluster: ClusterLike) -> Overview:
     """Return what a search page should offer for this knowledge base."""
-    return _run(catalog.Handle(name).reading(lambda index: overview(index, Scope(name))), cluster)
+    return _run(catalog.IndexTracker(name).reading(lambda index: overview(index, SearchScope(name))), cluster)
 
 
 def _run(flow: Flow[T], cluster: ClusterLike) -> T:

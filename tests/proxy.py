@@ -2,11 +2,11 @@
 
 import json
 import re
-import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import urllib3
+
+from tests.serving import LoopbackServer, QuietHandler
 
 DROP = "drop the connection"
 
@@ -35,7 +35,7 @@ def error(status, kind="injected_exception", reason="injected"):
     return status, {"error": {"type": kind, "reason": reason}, "status": status}
 
 
-class Proxy:
+class Proxy(LoopbackServer):
     """`intercept(call)` may return a status, a body and perhaps headers, or DROP. Anything else goes to the engine."""
 
     def __init__(self, engine_url, *, as_elasticsearch=False, tls=None):
@@ -45,19 +45,7 @@ class Proxy:
         self._as_elasticsearch = as_elasticsearch
         self._engine_names_itself = False
         self._pool = urllib3.PoolManager(maxsize=16, retries=False)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
-        self._server.handle_error = lambda *_: None  # Tests kill clients in mid-request.
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(self._handler(), tls)
 
     @property
     def bulks(self):
@@ -83,10 +71,7 @@ class Proxy:
     def _handler(self):
         proxy = self
 
-        class Handler(BaseHTTPRequestHandler):
-            protocol_version = "HTTP/1.1"
-            disable_nagle_algorithm = True
-
+        class Handler(QuietHandler):
             def answer(self):
                 size = int(self.headers.get("content-length", 0))
                 headers = {name.lower(): value for name, value in self.headers.items()}
@@ -111,8 +96,5 @@ class Proxy:
                 self.wfile.write(body)
 
             do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = do_CONNECT = answer  # noqa: N815
-
-            def log_message(self, *_):
-                pass
 
         return Handler

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from kbsearch import InputError, NotFoundError
 from kbsearch.crawling import crawl, fetching, frontier
-from kbsearch.crawling.scope import Scope, normal_url
+from kbsearch.crawling.scope import CrawlScope, normal_url
 from tests.office_files import pdf
 from tests.website import Website, page, redirect
 
@@ -261,7 +261,7 @@ PIECES = ["/", "//", "..", "%2e", "%2f", "\\", ".", "guide", "a", "?", "#", "@",
 
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_no_link_leads_out_of_scope(link):
-    scope = Scope.of("http://example.com/guide")
+    scope = CrawlScope.of("http://example.com/guide")
     url = normal_url(link, "http://example.com/guide/a/")
     if url and (page_id := scope.id_of(url)):
         assert url.startswith("http://example.com/guide")

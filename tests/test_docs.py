@@ -6,10 +6,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-import typer
 
 import kbsearch
-from kbsearch.cli import app
+from generators.embedding import files_in
+from kbsearch.reading.sites.anchors import github_slug
+from write_reference import references
 
 ROOT = Path(__file__).parent.parent
 PAGES = {path.name: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -20,17 +21,21 @@ EXAMPLE = re.compile(r"^`{3,4}(python|console)\n(.*?)^```", re.MULTILINE | re.DO
 @pytest.mark.parametrize(
     "page", [name for name, text in PAGES.items() if EXAMPLE.search(text) and name not in TESTED_APART]
 )
-def test_examples(page, kb, cli, kbsearch_url, tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "docs", tmp_path / "docs")
+def test_examples(page, kb, cli, kbsearch_url, tmp_path, write, monkeypatch):
+    if page == "tutorial.md":
+        write({name: code for name, code in files_in(PAGES[page]).items() if name.startswith("docs/")}, ".")
+    else:
+        shutil.copytree(ROOT / "docs", tmp_path / "docs")
     monkeypatch.chdir(tmp_path)
     text = PAGES[page].replace("handbook", kb.name).replace("http://localhost:9200", kbsearch_url)
     names = {}
     for language, code in EXAMPLE.findall(text):
         if language == "python":
             exec(code, names)
-        for command in re.findall(r"^\$ kbsearch (.*)", code, re.MULTILINE):
+        for command, shown in re.findall(r"^\$ kbsearch (.*)\n((?:[^$\n].*\n|\n)*)", code, re.MULTILINE):
             result = cli(*shlex.split(command))
             assert result.code == 0, result.err
+            assert not shown or shown == result.err + result.out
     for name in [name for name in names if name.startswith("test_")]:
         names[name](kb)
 
@@ -47,11 +52,17 @@ def test_the_readmes_matching_table(kb):
         assert other not in found
 
 
-def test_every_command_is_in_the_manual():
-    manual = "".join(PAGES.values())
-    for name, command in typer.main.get_command(app).commands.items():
-        assert command.help
-        assert f"kbsearch {name}" in manual
+def test_the_references_are_up_to_date():
+    for name, text in references().items():
+        assert PAGES[name] == text, "Run scripts/write_reference.py."
+
+
+def test_the_api_reference_has_every_public_name():
+    assert [name for name in kbsearch.__all__ if f"`{name}`" not in PAGES["api.md"]] == []
+
+
+def test_the_readme_lists_every_page():
+    assert [name for name in PAGES if f"(docs/{name})" not in PAGES["README.md"]] == ["README.md"]
 
 
 def test_public_names():
@@ -61,6 +72,10 @@ def test_public_names():
 
 
 def test_links_lead_somewhere():
-    for name, text in PAGES.items():
-        for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-            assert (ROOT / ("" if name == "README.md" else "docs") / target).exists()
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists()
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+                assert anchor in map(github_slug, headings), f"{page.name} links to {file}#{anchor}"

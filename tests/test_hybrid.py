@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from kbsearch import AccessError, Chunk, ConflictError, Document, InputError, KnowledgeBase, OpenAIEmbedder
-from kbsearch.catalog import handle
+from kbsearch.catalog import tracker
 from kbsearch.embedding.model_files import DEFAULT_MODEL, ModelFiles
 from kbsearch.models.settings import Settings
 from kbsearch.retrieval.fusion import Fused
@@ -101,7 +101,7 @@ def test_vectors_can_be_added_and_rolled_back(kb):
 
 
 def test_other_clients_follow_a_swap_at_once(kb, open_kb, monkeypatch):
-    monkeypatch.setattr(handle, "_SETTINGS_SECONDS", 600)
+    monkeypatch.setattr(tracker, "_SETTINGS_SECONDS", 600)
     kb.ingest(PAGES)
     other = open_kb()
     other.rebuild(embedder=TopicEmbedder())

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from kbsearch import Chunk, Document, NotFoundError
-from kbsearch.catalog import handle
+from kbsearch.catalog import tracker
 
 
 def searches_in(proxy):
@@ -61,7 +61,7 @@ def test_a_total_of_few_chunks_is_exact_though_not_all_were_fetched(kb, store):
 
 @pytest.fixture
 def settings_are_always_old(monkeypatch):
-    monkeypatch.setattr(handle, "_SETTINGS_SECONDS", -1)
+    monkeypatch.setattr(tracker, "_SETTINGS_SECONDS", -1)
 
 
 def test_a_search_does_not_wait_for_the_check_of_its_settings(store, proxy, proxied_kb, settings_are_always_old):

@@ -1,10 +1,10 @@
 """A site on loopback, whose answers a test can set."""
 
 import mimetypes
-import threading
 import zlib
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+
+from tests.serving import LoopbackServer, QuietHandler
 
 
 class Seen(NamedTuple):
@@ -21,7 +21,7 @@ def redirect(to, status=301):
     return status, {"location": to}, ""
 
 
-class Website:
+class Website(LoopbackServer):
     """A page is HTML, or a status, headers and a body, or a function that gives one of those."""
 
     def __init__(self):
@@ -29,11 +29,8 @@ class Website:
         self.otherwise = lambda path: (404, {}, "")
         site = self
 
-        class Handler(BaseHTTPRequestHandler):
-            protocol_version = "HTTP/1.1"
-            disable_nagle_algorithm = True
-
-            def do_GET(self):
+        class Handler(QuietHandler):
+            def do_GET(self):  # noqa: N802
                 found = site.pages.get(self.path) or site.otherwise(self.path)
                 found = found() if callable(found) else found
                 status, headers, body = (200, {}, found) if isinstance(found, str) else found
@@ -51,20 +48,7 @@ class Website:
                 self.wfile.write(body)
                 self.close_connection = "content-length" in headers
 
-            def log_message(self, *_):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self._server.handle_error = lambda *_: None  # The crawler hangs up on what it does not want.
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(Handler)
 
     def show_folder(self, folder):
         self.pages = {}

@@ -10,13 +10,13 @@ from kbsearch.catalog.creating import (
     with_model,
 )
 from kbsearch.catalog.finding import Index, described_by, find, list_names, mappings_of, own_indices, ping, require
-from kbsearch.catalog.handle import Handle
 from kbsearch.catalog.managing import configure, delete_index, describe, drop, store_settings
 from kbsearch.catalog.targets import Target, dismiss_writers
+from kbsearch.catalog.tracker import IndexTracker
 
 __all__ = [
-    "Handle",
     "Index",
+    "IndexTracker",
     "Target",
     "completed",
     "configure",

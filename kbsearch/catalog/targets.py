@@ -18,6 +18,8 @@ _REFRESH_OF_FORMAT_1 = "30s"
 
 @dataclass
 class Target:
+    """The index that a writer writes to, with what it has learnt about it."""
+
     index: Index
     # When the state index was created, in milliseconds. It tells one life of a knowledge base from the next.
     epoch: int

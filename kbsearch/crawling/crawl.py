@@ -9,8 +9,8 @@ from urllib.parse import quote
 from kbsearch.crawling.fetching import Fetcher, NoAnswerError
 from kbsearch.crawling.frontier import Frontier
 from kbsearch.crawling.guides import Guides
-from kbsearch.crawling.memory import Known
-from kbsearch.crawling.scope import Scope
+from kbsearch.crawling.memory import KnownPage
+from kbsearch.crawling.scope import CrawlScope
 from kbsearch.crawling.visits import Verdict, Visit, Visitor
 from kbsearch.errors import InputError
 from kbsearch.reading.entries import Entry, Item, LeftOut, Unreadable
@@ -32,7 +32,7 @@ class Crawl:
         selection: Selection,
         selectors: Selectors,
         base_url: str | None,
-        before: dict[str, Known],
+        before: dict[str, KnownPage],
         indexed: set[str],
     ) -> None:
         self._visitor, self._scope, self._indexed = visitor, visitor.scope, indexed
@@ -94,7 +94,7 @@ class Crawl:
             visit = Visit(visit.url, Verdict.DUPLICATE, known.canonical)
         elif visit.verdict not in (Verdict.UNCHANGED, Verdict.FAILED):
             canonical = visit.detail if visit.verdict is Verdict.DUPLICATE else ""
-            known = Known(
+            known = KnownPage(
                 visit.url, known.depth, visit.conditions, canonical=canonical, is_gone=visit.verdict is Verdict.GONE
             )
             self.frontier.pages[page_id] = known
@@ -113,7 +113,7 @@ class Crawl:
             return LeftOut(page_id, known.left_out_as)
         return self._entry(page_id, known, visit)
 
-    def _entry(self, page_id: str, known: Known, visit: Visit) -> Entry:
+    def _entry(self, page_id: str, known: KnownPage, visit: Visit) -> Entry:
         if reason := visit.detail or known.left_out_as:
             return left_out_entry(page_id, reason)
         if visit.verdict is Verdict.UNCHANGED:
@@ -155,7 +155,7 @@ class Crawl:
         return LeftOut(page_id, _LEADS_ELSEWHERE[lead.verdict])
 
 
-def visitor_for(scope: Scope, headers: Mapping[str, str]) -> Visitor:
+def visitor_for(scope: CrawlScope, headers: Mapping[str, str]) -> Visitor:
     fetcher = Fetcher(scope.origin, headers)
     try:
         guides = Guides(scope, fetcher)
@@ -168,7 +168,7 @@ def visitor_for(scope: Scope, headers: Mapping[str, str]) -> Visitor:
     return Visitor(scope, fetcher, guides)
 
 
-def remembered_entry(page_id: str, known: Known) -> Entry:
+def remembered_entry(page_id: str, known: KnownPage) -> Entry:
     """For a page that the index has as the site does, and so will not be parsed."""
     return Entry(page_id, known.digest, 0, _changed_meanwhile, _unknown, page_id)
 

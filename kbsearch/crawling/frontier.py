@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from itertools import count
 
-from kbsearch.crawling.memory import Known
-from kbsearch.crawling.scope import Scope
+from kbsearch.crawling.memory import KnownPage
+from kbsearch.crawling.scope import CrawlScope
 from kbsearch.reading.entries import LeftOut
 from kbsearch.reading.registry import reader_for
 from kbsearch.reading.walk import Selection
@@ -27,11 +27,13 @@ _SIGNS_OUT = re.compile(r"(?i)(?:^|[/=])(?:log|sign)[-_]?(?:out|off)(?:$|\.php|[
 
 
 class Frontier:
+    """The addresses that a crawl has met, and the queue of those that it has not visited."""
+
     def __init__(
-        self, scope: Scope, selection: Selection, allows: Callable[[str], bool], before: dict[str, Known]
+        self, scope: CrawlScope, selection: Selection, allows: Callable[[str], bool], before: dict[str, KnownPage]
     ) -> None:
         # Every page that was found, by id.
-        self.pages: dict[str, Known] = {}
+        self.pages: dict[str, KnownPage] = {}
         self.passed_over: list[LeftOut] = []
         # The page at which a limit was met, and which limit.
         self.stopped_at: tuple[str, str] | None = None
@@ -49,9 +51,9 @@ class Frontier:
         if reason := self._unwanted(page_id, url):
             self.passed_over.append(LeftOut(page_id, reason))
             if reason == _FORBIDDEN:  # robots.txt may change while the page that links here does not.
-                self.pages[page_id] = Known(url, depth, is_gone=True)
+                self.pages[page_id] = KnownPage(url, depth, is_gone=True)
         elif len(self.pages) < 2 * MAX_PAGES:  # Past that, the crawl cannot finish anyway.
-            known = self.pages[page_id] = self._before.get(page_id) or Known(url, depth)
+            known = self.pages[page_id] = self._before.get(page_id) or KnownPage(url, depth)
             known.url, known.depth = url, min(known.depth, depth)
             self.again(page_id)
 

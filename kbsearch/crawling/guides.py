@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from protego import Protego
 
 from kbsearch.crawling.fetching import AGENT, Answer, Fetcher, NoAnswerError, gunzipped
-from kbsearch.crawling.scope import Scope, normal_url
+from kbsearch.crawling.scope import CrawlScope, normal_url
 
 MAX_SITEMAPS = 1000
 # Those of the two standards.
@@ -16,7 +16,9 @@ _REDIRECTS = 5
 
 
 class Guides:
-    def __init__(self, scope: Scope, fetcher: Fetcher) -> None:
+    """What a site's robots.txt and sitemaps tell a crawler."""
+
+    def __init__(self, scope: CrawlScope, fetcher: Fetcher) -> None:
         """Raises NoAnswerError if robots.txt cannot be told, since RFC 9309 then forbids the whole site."""
         self._scope, self._fetcher = scope, fetcher
         answer = self._get(f"{scope.origin}/robots.txt")

@@ -29,14 +29,14 @@ def normal_url(link: str, base: str = "") -> str | None:
 
 
 @dataclass(frozen=True)
-class Scope:
+class CrawlScope:
     start: str
     origin: str
     # The folder that the crawl stays under. It ends in a slash.
     root: str
 
     @classmethod
-    def of(cls, given: str) -> "Scope":
+    def of(cls, given: str) -> "CrawlScope":
         start = normal_url(given)
         if start is None:
             raise InputError(

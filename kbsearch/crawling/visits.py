@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from kbsearch.crawling.fetching import AGENT, Answer, Fetcher, NoAnswerError
 from kbsearch.crawling.guides import Guides
-from kbsearch.crawling.scope import Scope, normal_url
+from kbsearch.crawling.scope import CrawlScope, normal_url
 from kbsearch.errors import InputError
 from kbsearch.reading.formats.html import canonical_link, parse_page
 from kbsearch.reading.registry import reader_for
@@ -58,7 +58,7 @@ class Visit:
 
 @dataclass(frozen=True)
 class Visitor:
-    scope: Scope
+    scope: CrawlScope
     fetcher: Fetcher
     guides: Guides
 

@@ -16,6 +16,8 @@ _CATCH_UP_SECONDS = 30
 
 @dataclass(frozen=True)
 class Primary:
+    """An index as its primary shards have it. Writers read from those, since a replica may lag."""
+
     index: str
     replicas_lag: bool = False
     is_sharded: bool = True

@@ -16,7 +16,7 @@ from kbsearch.models.evaluation import Evaluation, Judged, QueryScore
 from kbsearch.models.results import Mode
 from kbsearch.progress import OnProgress
 from kbsearch.retrieval.request import SearchRequest
-from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.scope import SearchScope
 from kbsearch.retrieval.search import search
 
 with needs_extra("eval", "Evaluation"):
@@ -70,7 +70,7 @@ def evaluate(
 
 def answer(index: Index, request: SearchRequest, vectorizer: Vectorizer) -> Flow[Answer]:
     started = time.perf_counter()
-    results = yield from search(index, Scope(index.name), request, vectorizer)
+    results = yield from search(index, SearchScope(index.name), request, vectorizer)
     doc_ids = list(dict.fromkeys(hit.doc_id for hit in results.hits))
     return Answer(doc_ids, (time.perf_counter() - started) * 1000)
 

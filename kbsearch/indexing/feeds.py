@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from kbsearch.errors import InputError
-from kbsearch.indexing.places import Place
+from kbsearch.indexing.places import PlaceInSource
 from kbsearch.indexing.sources import ReadingOptions
 from kbsearch.models.content import Chunk, Document
 from kbsearch.progress import OnProgress
@@ -62,7 +62,9 @@ class Content:
             yield item
 
 
-def read_files(listings: Mapping[Place, Listing], options: ReadingOptions, progress: OnProgress) -> Iterator[Item]:
+def read_files(
+    listings: Mapping[PlaceInSource, Listing], options: ReadingOptions, progress: OnProgress
+) -> Iterator[Item]:
     total = sum(isinstance(found, str) for listing in listings.values() for found in listing)
     done = 0
     for place, listing in listings.items():

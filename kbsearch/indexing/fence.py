@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from kbsearch import catalog
-from kbsearch.catalog import Handle, Target
+from kbsearch.catalog import IndexTracker, Target
 from kbsearch.engine.calls import SLOW_WORK_SECONDS, call
 from kbsearch.engine.steps import Flow, Pause, Request, T
 from kbsearch.errors import ConflictError, MovedError, WriteBlockError
@@ -44,20 +44,20 @@ def unblock(concrete: str) -> Flow[None]:
 
 
 def across_rebuilds(
-    handle: Handle, write: Callable[[Target], Flow[T]], *, creates: bool = False, is_hurried: bool = False
+    tracker: IndexTracker, write: Callable[[Target], Flow[T]], *, creates: bool = False, is_hurried: bool = False
 ) -> Flow[T]:
     """Run a write that holds no lock, and run it again if a rebuild came between."""
     unexplained, max_age = 0, _HURRIED_SECONDS if is_hurried else 0
     for _ in range(_ATTEMPTS):
         try:
-            return (yield from write((yield from handle.target(creates=creates, max_age=max_age))))
+            return (yield from write((yield from tracker.target(creates=creates, max_age=max_age))))
         except (MovedError, WriteBlockError) as error:
-            handle.forget()
-            waited = yield from _wait_until_down(handle.name, state_of(handle.name))
+            tracker.forget()
+            waited = yield from _wait_until_down(tracker.name, state_of(tracker.name))
             # A block may be an operator's. Or the rebuild ended just now, which one more try will show.
             if (unexplained := unexplained + (isinstance(error, WriteBlockError) and not waited)) > 2:
                 raise
-    raise MovedError(handle.name)
+    raise MovedError(tracker.name)
 
 
 def _wait_until_down(name: str, state: State) -> Flow[bool]:

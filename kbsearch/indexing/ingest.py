@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 from kbsearch import catalog
-from kbsearch.catalog import Handle, Target
+from kbsearch.catalog import IndexTracker, Target
 from kbsearch.engine.steps import Flow, compute
 from kbsearch.indexing.destinations import sync_into
 from kbsearch.indexing.feeds import Content
 from kbsearch.indexing.fence import across_rebuilds
-from kbsearch.indexing.moments import Moment
-from kbsearch.indexing.runs import IngestOptions, Run, check_documents
+from kbsearch.indexing.run_start import RunStart
+from kbsearch.indexing.runs import IngestOptions, IngestRun, check_documents
 from kbsearch.indexing.state import open_state, state_of
 from kbsearch.models.reports import IngestReport
 from kbsearch.schema.names import DEFAULT_SOURCE, check_source
@@ -20,17 +20,17 @@ from kbsearch.schema.names import DEFAULT_SOURCE, check_source
 FEW = 100
 
 
-def ingest(handle: Handle, given: Any, options: IngestOptions) -> Flow[IngestReport]:
+def ingest(tracker: IndexTracker, given: Any, options: IngestOptions) -> Flow[IngestReport]:
     if options.source is not None:
         check_source(options.source)
-    name, content = handle.name, Content(given)
+    name, content = tracker.name, Content(given)
     if content.is_list_of_documents(at_most=FEW) and not (options.prune or options.dry_run):
-        return (yield from across_rebuilds(handle, partial(_ingest_few, handle, given, options), creates=True))
+        return (yield from across_rebuilds(tracker, partial(_ingest_few, tracker, given, options), creates=True))
     exists = (yield from catalog.find(name)) is not None
-    began = Moment(state_of(name).index, time.time() if options.dry_run else 0)
+    began = RunStart(state_of(name).index, time.time() if options.dry_run else 0)
     if exists and not options.dry_run:
-        began = yield from Moment.now((yield from open_state(name)).index)
-    run = Run(handle, options, began)
+        began = yield from RunStart.now((yield from open_state(name)).index)
+    run = IngestRun(tracker, options, began)
     if content.site:
         yield from run.site(content.site, exists=exists)
         return run.report
@@ -46,9 +46,9 @@ def ingest(handle: Handle, given: Any, options: IngestOptions) -> Flow[IngestRep
     return run.report
 
 
-def _ingest_few(handle: Handle, given: Any, options: IngestOptions, target: Target) -> Flow[IngestReport]:
+def _ingest_few(tracker: IndexTracker, given: Any, options: IngestOptions, target: Target) -> Flow[IngestReport]:
     source, report = options.source or DEFAULT_SOURCE, IngestReport()
-    sync = yield from sync_into(target, handle, source, report, None)
+    sync = yield from sync_into(target, tracker, source, report, None)
     yield from sync.run(options.documents_in(Content(given)), lambda _: True)
     report.sources.append(source)
     return report

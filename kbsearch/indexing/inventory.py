@@ -18,7 +18,7 @@ _PAGE = 5000
 _RECORDS_A_PAGE = 1000
 
 
-class Stored(NamedTuple):
+class StoredDocument(NamedTuple):
     doc_id: str
     source: str
     file: str | None
@@ -48,14 +48,14 @@ def keys_matching(index: Primary, query: Query, *, besides: Container[str] = ())
     return keys
 
 
-def documents(index: Primary, field: str, values: Collection[str]) -> Flow[list[Stored]]:
+def documents(index: Primary, field: str, values: Collection[str]) -> Flow[list[StoredDocument]]:
     """One row for each revision whose `field` has one of the values."""
     rows: _Rows = []
     values = list(values)
     for start in range(0, len(values), _PAGE):
         query = {"terms": {field: values[start : start + _PAGE]}}
         yield from _scan(index, query, ["doc_id", "source", "file", "revision"], rows.extend)
-    return [Stored(key[0], key[1], key[2], Revision.parse(key[3])) for key, _ in rows]
+    return [StoredDocument(key[0], key[1], key[2], Revision.parse(key[3])) for key, _ in rows]
 
 
 def read_records(

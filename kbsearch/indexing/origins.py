@@ -16,6 +16,8 @@ _REMOTE = re.compile(r'^\[remote "origin"\]\n(?:[ \t].*\n){0,20}?[ \t]+url *= *(
 
 @dataclass(frozen=True)
 class Origin:
+    """The folder that a source was last read from, and the evidence by which it is known again."""
+
     source: str
     root: str
     host: str = field(default_factory=lambda: socket.gethostname())

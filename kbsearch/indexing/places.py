@@ -12,7 +12,7 @@ from kbsearch.reading.walk import Selection, walk
 
 
 @dataclass(frozen=True)
-class Place:
+class PlaceInSource:
     """A path as `root / under`. Ids are paths from `root`."""
 
     source: str
@@ -36,7 +36,7 @@ class Place:
         return self.origin is not None and self.is_elsewhere and self.origin.is_still_there()
 
 
-def locate(paths: Iterable[Path], source: str | None, known: Sequence[Origin]) -> list[Place]:
+def locate(paths: Iterable[Path], source: str | None, known: Sequence[Origin]) -> list[PlaceInSource]:
     """`source` is the caller's choice, if they made one."""
     candidates = [origin for origin in reversed(known) if source in (None, origin.source)]
     places = []
@@ -48,7 +48,7 @@ def locate(paths: Iterable[Path], source: str | None, known: Sequence[Origin]) -
     return places
 
 
-def require_harmless(place: Place, selection: Selection) -> None:
+def require_harmless(place: PlaceInSource, selection: Selection) -> None:
     """A copy may stand in for a folder that is still there only if it would write exactly the same."""
     if place.origin and place.is_copy:
         roots = (Path(place.origin.root), place.root)
@@ -66,7 +66,7 @@ def taken_by(rival: Origin, path: Path) -> ConflictError:
     )
 
 
-def _locate(path: Path, source: str | None, known: list[Origin]) -> Place:
+def _locate(path: Path, source: str | None, known: list[Origin]) -> PlaceInSource:
     is_folder = path.is_dir()
     own_root = path if is_folder else path.parent
     # Rows carry ids of their own, which may well clash with those of the file next to them.
@@ -85,10 +85,10 @@ def _locate(path: Path, source: str | None, known: list[Origin]) -> Place:
             if matches := [origin for origin in known if could_hold(origin, root) and is_same(origin, root)]:
                 origin = _only_one(matches, root, name)
                 under = "" if root == path else path.relative_to(root).as_posix()
-                return Place(origin.source, root, under, is_folder, origin)
+                return PlaceInSource(origin.source, root, under, is_folder, origin)
     if source is None and (rival := next((origin for origin in known if origin.source == name), None)):
         raise taken_by(rival, path)
-    return Place(name, own_root, "" if is_folder else path.name, is_folder)
+    return PlaceInSource(name, own_root, "" if is_folder else path.name, is_folder)
 
 
 def _is_known_again(origin: Origin, root: Path, *, was_given: bool) -> bool:

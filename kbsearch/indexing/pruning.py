@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from kbsearch.engine.steps import Flow
 from kbsearch.errors import ConflictError
 from kbsearch.indexing import inventory
-from kbsearch.indexing.moments import Moment
 from kbsearch.indexing.removing import removals
+from kbsearch.indexing.run_start import RunStart
 from kbsearch.indexing.sync import Sync
 from kbsearch.query.dsl import all_of
 
@@ -15,7 +15,7 @@ from kbsearch.query.dsl import all_of
 _SMALL_SOURCE = 10
 
 
-def handle_gone(sync: Sync, paths: Collection[str] | None, began: Moment, *, prune: bool, force: bool) -> Flow[None]:
+def handle_gone(sync: Sync, paths: Collection[str] | None, began: RunStart, *, prune: bool, force: bool) -> Flow[None]:
     """Look at what the index has under these paths and the sync did not meet. None is the whole source."""
     if sync.primary is None or paths == set():
         return

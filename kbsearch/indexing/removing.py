@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from kbsearch import catalog
-from kbsearch.catalog import Handle, Target
+from kbsearch.catalog import IndexTracker, Target
 from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import InputError, UnavailableError
 from kbsearch.indexing import inventory
 from kbsearch.indexing.edits import Edit, Fate, Outcome
 from kbsearch.indexing.fence import across_rebuilds
 from kbsearch.indexing.inventory import Revisions
-from kbsearch.indexing.moments import Moment
+from kbsearch.indexing.run_start import RunStart
 from kbsearch.indexing.sinks import IndexSink
 from kbsearch.query.dsl import Query, all_of
 from kbsearch.query.filters import SOURCE, Filters, filter_clauses
@@ -23,24 +23,26 @@ from kbsearch.schema.versions import Version, version_of
 _ROUNDS = 10
 
 
-def remove(handle: Handle, ids: object, filters: Filters | None, source: str | None, version: object) -> Flow[int]:
+def remove(
+    tracker: IndexTracker, ids: object, filters: Filters | None, source: str | None, version: object
+) -> Flow[int]:
     if (ids is None) == (filters is None):
         raise InputError("Give either the ids of the documents to remove, or filters that they match.")
     if source is not None:
         check_source(source)
-    removal = _Removal(handle, version_of(version, is_removal=True))
+    removal = _Removal(tracker, version_of(version, is_removal=True))
     if filters is None:
         wanted = yield from compute(lambda: set(map(as_text, as_list(ids))))
-        yield from across_rebuilds(handle, lambda at: removal.by_id(at, wanted, source))
+        yield from across_rebuilds(tracker, lambda at: removal.by_id(at, wanted, source))
     else:
         if not (clauses := filter_clauses(filters)):
             raise InputError("An empty filter would remove everything. Give one, or use `drop`.")
         query = all_of(clauses + filter_clauses(None if source is None else {SOURCE: source}))
-        yield from across_rebuilds(handle, lambda at: removal.by_filter(at, query))
+        yield from across_rebuilds(tracker, lambda at: removal.by_filter(at, query))
     return len(removal.removed)
 
 
-def removals(rows: Iterable[inventory.Stored], version: Version | None = None) -> list[Edit]:
+def removals(rows: Iterable[inventory.StoredDocument], version: Version | None = None) -> list[Edit]:
     """An edit for each document among these revisions."""
     stored: dict[tuple[str, str], Revisions] = defaultdict(dict)
     for row in rows:
@@ -49,8 +51,8 @@ def removals(rows: Iterable[inventory.Stored], version: Version | None = None) -
 
 
 class _Removal:
-    def __init__(self, handle: Handle, version: Version | None) -> None:
-        self._handle, self._version = handle, version
+    def __init__(self, tracker: IndexTracker, version: Version | None) -> None:
+        self._tracker, self._version = tracker, version
         self.removed: set[str] = set()
 
     def by_id(self, target: Target, ids: set[str], source: str | None) -> Flow[None]:
@@ -74,7 +76,7 @@ class _Removal:
         """A document that is written meanwhile may no longer match, so it is left for the next round."""
         primary = yield from target.primary()
         for _ in range(_ROUNDS):
-            began = yield from Moment.now(target.state)
+            began = yield from RunStart.now(target.state)
             yield from primary.refresh()
             keys = yield from inventory.keys_matching(primary, query)
             edits = removals((yield from inventory.documents(primary, "doc_key", keys)), self._version)
@@ -83,14 +85,14 @@ class _Removal:
         raise UnavailableError("Other writers kept saving documents that match. Stop them, and remove again.")
 
     def _likely_sources(self, doc_id: str) -> Flow[set[str]]:
-        sources = (yield from catalog.describe(self._handle.name)).sources.keys()
+        sources = (yield from catalog.describe(self._tracker.name)).sources.keys()
         if len(sources) <= 1:
             return {*sources, DEFAULT_SOURCE}
         if self._version:
             raise InputError(f"No source has {doc_id!r}, so there is nowhere to keep its version. Name the source.")
         return set()
 
-    def _carry_out(self, target: Target, edits: list[Edit], began: Moment | None) -> Flow[set[Fate]]:
+    def _carry_out(self, target: Target, edits: list[Edit], began: RunStart | None) -> Flow[set[Fate]]:
         fates = set()
 
         def count(outcome: Outcome) -> None:
@@ -98,7 +100,7 @@ class _Removal:
             if outcome.fate is Fate.DONE and outcome.edit.stored:
                 self.removed.add(outcome.edit.doc_key)
 
-        sink = IndexSink(target, self._handle.vectorizer, count, began=began)
+        sink = IndexSink(target, self._tracker.vectorizer, count, began=began)
         try:
             yield from sink.send(edits)
             yield from sink.finish()

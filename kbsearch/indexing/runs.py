@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kbsearch.catalog import Handle
+from kbsearch.catalog import IndexTracker
 from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import ConflictError, InputError
-from kbsearch.indexing.destinations import Destination, Live, Rehearsal
+from kbsearch.indexing.destinations import Destination, DryRun, LiveIndex
 from kbsearch.indexing.feeds import Content, Listing, read_files
-from kbsearch.indexing.moments import Moment
-from kbsearch.indexing.places import Place, locate, require_harmless, taken_by
+from kbsearch.indexing.places import PlaceInSource, locate, require_harmless, taken_by
 from kbsearch.indexing.pruning import handle_gone, is_under
+from kbsearch.indexing.run_start import RunStart
 from kbsearch.indexing.site_sync import SiteSync
 from kbsearch.indexing.sources import ReadingOptions, Sources
 from kbsearch.indexing.state import state_of
@@ -45,11 +45,11 @@ def check_documents(content: Content, options: IngestOptions) -> None:
         raise InputError("Pruning an iterable needs source=, to say which documents it is the whole of.")
 
 
-class Run:
-    def __init__(self, handle: Handle, options: IngestOptions, began: Moment) -> None:
-        self.name, self.options, self._began = handle.name, options, began
+class IngestRun:
+    def __init__(self, tracker: IndexTracker, options: IngestOptions, began: RunStart) -> None:
+        self.name, self.options, self._began = tracker.name, options, began
         self.report = IngestReport()
-        self._to: Destination = Rehearsal(self.name) if options.dry_run else Live(handle, began, options.progress)
+        self._to: Destination = DryRun(self.name) if options.dry_run else LiveIndex(tracker, began, options.progress)
 
     def documents(self, content: Content) -> Flow[None]:
         """Does nothing if the content turns out to be paths."""
@@ -91,7 +91,7 @@ class Run:
 
         yield from self._to.alone_in(source, crawl())
 
-    def _placed(self, paths: list[Path], known: Sources) -> list[Place]:
+    def _placed(self, paths: list[Path], known: Sources) -> list[PlaceInSource]:
         places = locate(paths, self.options.source, known.origins)
         for place in places:
             if place.origin and place.is_copy and self.options.source is None:
@@ -101,7 +101,7 @@ class Run:
                 require_harmless(place, reading.selection)
         return places
 
-    def _require_something(self, places: list[Place]) -> None:
+    def _require_something(self, places: list[PlaceInSource]) -> None:
         skipped: list[str] = []
         selection = self.options.reading.selection
         for place in places:
@@ -123,7 +123,7 @@ class Run:
         if any(place.source != source for place in places):
             raise ConflictError(f"Another run has just given {paths[0]} to another source. Say which with --source.")
         reading = known.options_for(source, self.options.reading)
-        listings: dict[Place, Listing] = yield from compute(
+        listings: dict[PlaceInSource, Listing] = yield from compute(
             lambda: {place: [*walk(place.root, place.under, reading.selection)] for place in places}
         )
         # A copy that was not named is not remembered, or it could overwrite the original once it had changed.

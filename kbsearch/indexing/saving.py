@@ -4,7 +4,7 @@ import random
 import time
 from collections.abc import Callable
 
-from kbsearch.catalog import Handle, Target
+from kbsearch.catalog import IndexTracker, Target
 from kbsearch.engine.steps import Flow, Pause, compute
 from kbsearch.errors import EngineError, InputError, UnavailableError
 from kbsearch.indexing.diff import edit_for
@@ -20,7 +20,7 @@ from kbsearch.schema.records import doc_key
 _GIVE_UP_SECONDS = 60
 
 
-def save(handle: Handle, document: Document, source: str | None, wait: bool) -> Flow[bool]:
+def save(tracker: IndexTracker, document: Document, source: str | None, wait: bool) -> Flow[bool]:
     if not isinstance(document, Document):
         raise InputError(f"Cannot save a {type(document).__name__}. Give one Document, or give many to `ingest`.")
     check_source(source := DEFAULT_SOURCE if source is None else source)
@@ -30,13 +30,15 @@ def save(handle: Handle, document: Document, source: str | None, wait: bool) -> 
         parser = Parser(source, target.index.settings.chunk_size)
         return edit_for(key, item := entry_for(document), parser.parse(item) if isinstance(item, Entry) else item, None)
 
-    return until_settled(handle, lambda target: compute(lambda: parse(target)), creates=True, wait=wait)
+    return until_settled(tracker, lambda target: compute(lambda: parse(target)), creates=True, wait=wait)
 
 
-def until_settled(handle: Handle, prepare: Callable[[Target], Flow[Edit]], *, creates: bool, wait: bool) -> Flow[bool]:
+def until_settled(
+    tracker: IndexTracker, prepare: Callable[[Target], Flow[Edit]], *, creates: bool, wait: bool
+) -> Flow[bool]:
     def attempt(target: Target) -> Flow[Fate]:
         edit, outcomes = (yield from prepare(target)), list[Outcome]()
-        sink = IndexSink(target, handle.vectorizer, outcomes.append, waits=wait)
+        sink = IndexSink(target, tracker.vectorizer, outcomes.append, waits=wait)
         yield from sink.send([edit])
         yield from sink.finish()
         if failure := outcomes[0].failure:
@@ -47,7 +49,7 @@ def until_settled(handle: Handle, prepare: Callable[[Target], Flow[Edit]], *, cr
 
     deadline = time.monotonic() + _GIVE_UP_SECONDS
     while (
-        fate := (yield from across_rebuilds(handle, attempt, creates=creates, is_hurried=not wait))
+        fate := (yield from across_rebuilds(tracker, attempt, creates=creates, is_hurried=not wait))
     ) is Fate.OVERTAKEN:
         if time.monotonic() > deadline:
             raise UnavailableError("Other writers kept changing this document. Try again.")

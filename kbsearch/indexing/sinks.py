@@ -13,7 +13,7 @@ from kbsearch.indexing.commit import commit
 from kbsearch.indexing.completing import RECORDS_A_ROUND, completed
 from kbsearch.indexing.edits import Edit, Fate, Outcome
 from kbsearch.indexing.heads import read_heads
-from kbsearch.indexing.moments import Moment
+from kbsearch.indexing.run_start import RunStart
 from kbsearch.indexing.traffic import has_saves
 from kbsearch.models.reports import Change
 
@@ -42,7 +42,7 @@ class IndexSink:
     on_outcome: Callable[[Outcome], None]
     # Whether changes are visible once they are finished.
     waits: bool = True
-    began: Moment | None = None
+    began: RunStart | None = None
     by_sync: bool = False
 
     def __post_init__(self) -> None:

@@ -7,8 +7,8 @@ import urllib3
 
 from kbsearch.crawling import memory
 from kbsearch.crawling.crawl import Crawl, remembered_entry, visitor_for
-from kbsearch.crawling.memory import Known
-from kbsearch.crawling.scope import Scope
+from kbsearch.crawling.memory import KnownPage
+from kbsearch.crawling.scope import CrawlScope
 from kbsearch.crawling.visits import Verdict
 from kbsearch.engine.steps import Flow, Json, compute
 from kbsearch.errors import InputError
@@ -29,7 +29,7 @@ _MOST_DEAD_LINKS = 5000
 class SiteSync:
     def __init__(self, url: str, headers: Mapping[str, str] | None) -> None:
         """It asks for robots.txt."""
-        self.scope = Scope.of(url)
+        self.scope = CrawlScope.of(url)
         if not isinstance(headers, Mapping | None):
             raise InputError("headers must be a dict, such as {'Authorization': 'Bearer TOKEN'}.")
         login = urllib3.util.parse_url(url).auth
@@ -80,7 +80,7 @@ class SiteSync:
         return name, memory.packed(pages, self.scope.root, how)
 
 
-def _forget_what_the_index_lacks(sync: Sync, pages: dict[str, Known], mark: Marker) -> Flow[None]:
+def _forget_what_the_index_lacks(sync: Sync, pages: dict[str, KnownPage], mark: Marker) -> Flow[None]:
     """An unchanged page must still be downloaded if it failed, was removed, or is now to be cut otherwise."""
     entries = mark(remembered_entry(i, known) for i, known in pages.items() if known.digest and not known.left_out_as)
     by_key = {doc_key(sync.source, entry.id): entry for entry in entries if isinstance(entry, Entry)}

@@ -9,7 +9,7 @@ from typing import Any
 from kbsearch.engine.steps import Flow, Json
 from kbsearch.errors import InputError
 from kbsearch.indexing.origins import Origin, repository_of, sample_of
-from kbsearch.indexing.places import Place
+from kbsearch.indexing.places import PlaceInSource
 from kbsearch.indexing.state import State
 from kbsearch.reading.files import FileReader
 from kbsearch.reading.formats.html_content import Selectors
@@ -89,9 +89,11 @@ class Sources:
         before, now = (self.options_for(source, options).metadata or {} for options in (ReadingOptions(), given))
         return partial(marked, marks=dict(now), have_changed=now != before)
 
-    def origins_after(self, source: str, listings: Mapping[Place, Sequence[str]], *, prune: bool) -> list[Origin]:
+    def origins_after(
+        self, source: str, listings: Mapping[PlaceInSource, Sequence[str]], *, prune: bool
+    ) -> list[Origin]:
         """The source's origins once these places have been read, the newest last. It reads files."""
-        by_root: dict[Path, list[Place]] = {}
+        by_root: dict[Path, list[PlaceInSource]] = {}
         for place in listings:
             by_root.setdefault(place.root, []).append(place)
         # Pruning by a whole folder leaves nothing of any other, which then has no claim to the source.

@@ -14,6 +14,8 @@ from kbsearch.schema.names import side_index
 
 @dataclass(frozen=True)
 class State:
+    """The small index beside a knowledge base that holds its locks, its sources and its documents' heads."""
+
     index: str
 
     def read(self, name: str) -> Flow[Json]:

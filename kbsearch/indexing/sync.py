@@ -64,16 +64,17 @@ class Sync:
 
     def unchanged_among(self, entries: Mapping[str, Entry]) -> Flow[set[str]]:
         """The keys of those that the index has as they are."""
-        stored = (yield from inventory.revisions_by_document(self.primary, entries)) if self.primary and entries else {}
-        return {key for key, held in stored.items() if self._diff.is_unchanged(entries[key], held)}
+        return (yield from self._look_up(entries))[1]
+
+    def _look_up(self, items: Mapping[str, Entry | Unreadable]) -> Flow[tuple[dict[str, Revisions], set[str]]]:
+        """What the index has of these, and the keys of those that have not changed."""
+        stored = (yield from inventory.revisions_by_document(self.primary, items)) if self.primary and items else {}
+        return stored, {key for key, held in stored.items() if self._diff.is_unchanged(items[key], held)}
 
     def _drop_unchanged(self, batch: Batch) -> Flow[dict[str, Revisions]]:
         """Returns what the index has of the batch."""
-        if not (self.primary and batch.items):
-            return {}
-        stored = yield from inventory.revisions_by_document(self.primary, batch.items)
+        stored, same = yield from self._look_up(batch.items)
         self.met_again += len(stored)
-        same = {key for key, held in stored.items() if self._diff.is_unchanged(batch.items[key], held)}
         if self._heads_in:
             for key, head in (yield from read_heads(self._heads_in, same)).items():
                 if any(claim.revision not in stored[key] for claim in head.claims.values()):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from kbsearch.catalog import Handle, Target
+from kbsearch.catalog import IndexTracker, Target
 from kbsearch.engine.steps import Flow, Json, Pause, compute
 from kbsearch.errors import InputError, NotFoundError
 from kbsearch.indexing import commit, inventory
@@ -23,7 +23,7 @@ from kbsearch.schema.versions import Version, version_of
 
 
 def update(
-    handle: Handle, doc_id: str, metadata: Mapping[str, Any], source: str | None, version: object, wait: bool
+    tracker: IndexTracker, doc_id: str, metadata: Mapping[str, Any], source: str | None, version: object, wait: bool
 ) -> Flow[bool]:
     if not isinstance(metadata, Mapping) or not metadata:
         raise InputError("metadata must be a dict of the keys to change, such as {'public': False}.")
@@ -38,7 +38,7 @@ def update(
             raise _not_found(doc_id)
         return (yield from compute(lambda: _merged(records, changes, stored, given, head)))
 
-    return (yield from until_settled(handle, merge, creates=False, wait=wait))
+    return (yield from until_settled(tracker, merge, creates=False, wait=wait))
 
 
 def _source_of(target: Target, doc_id: str) -> Flow[str]:

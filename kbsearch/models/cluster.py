@@ -7,10 +7,10 @@ from typing import Any, Protocol, TypeAlias
 
 @dataclass(frozen=True)
 class Cluster:
-    """For when a bare URL is not enough. `url` may list several hosts, with commas between them."""
+    """Where a cluster is and how to log in to it, for when a bare URL is not enough."""
 
     url: str | None = field(default=None, repr=False)
-    """It may hold `user:password@` and a path prefix."""
+    """It may hold `user:password@`, a path prefix, and several hosts with commas between them."""
     cloud_id: str | None = None
     """For Elastic Cloud, in place of a URL."""
     username: str | None = None
@@ -26,7 +26,7 @@ class Cluster:
 
     @classmethod
     def from_env(cls, url: str | None = None) -> "Cluster":
-        """Each field from KBSEARCH_<FIELD>. A `url` given here replaces the environment's address."""
+        """Read each field from `KBSEARCH_<FIELD>`. A `url` given here replaces the environment's address."""
         values = {item.name: os.environ.get(f"KBSEARCH_{item.name.upper()}") for item in fields(cls)}
         return cls(**(values if url is None else {**values, "url": url, "cloud_id": None}))
 

@@ -54,9 +54,6 @@ class Pin(Model):
         return given if isinstance(given, Mapping | Pin) else {"id": given}
 
 
-_Pins: TypeAlias = Annotated[list[Pin], Field(max_length=MAX_PINS_A_QUERY)]
-
-
 class Settings(Model):
     """What a knowledge base was created or configured with."""
 
@@ -93,7 +90,9 @@ class Settings(Model):
     """The metadata keys, or `$title`, that can be sorted or weighted by."""
     weights: list[Weight] = Field(default_factory=list, max_length=MAX_WEIGHTS)
     """What raises or lowers pages in every search."""
-    pins: dict[str, _Pins] = Field(default_factory=dict, max_length=MAX_PINNED_QUERIES)
+    pins: dict[str, Annotated[list[Pin], Field(max_length=MAX_PINS_A_QUERY)]] = Field(
+        default_factory=dict, max_length=MAX_PINNED_QUERIES
+    )
     """For each of some queries, the pages that come first."""
 
     @field_validator("boosts")

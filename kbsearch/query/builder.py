@@ -80,8 +80,8 @@ def compose(
         return {"match_none": {}}
     # Long words are the likeliest to be mistyped, and have the fewest neighbours.
     words = sorted((t for t in terms if t.kind is Kind.WORD and len(t.text) > 2), key=lambda t: -len(t.text))
-    affordable = spare // (MAX_EXPANSIONS * len(clauses.unstemmed_fields))
-    fuzzy = words[: min(MAX_FUZZY_WORDS, affordable)]
+    within_clause_limit = spare // (MAX_EXPANSIONS * len(clauses.unstemmed_fields))
+    fuzzy = words[: min(MAX_FUZZY_WORDS, within_clause_limit)]
     should = [_term_clause(term, clauses, fuzzy=term in fuzzy, among=len(terms)) for term in terms]
     # Wrapped, because the clients' Search objects merge an outer bool with their own and cannot read percentages.
     query = {"must": [any_of(should, minimum_should_match=1 if require == "any" else rule(len(terms)))]}

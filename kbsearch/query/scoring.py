@@ -67,6 +67,8 @@ class Tier(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
+    """The queries for one meaning: what matches, how it is scored, and what is scored again."""
+
     matches: Query
     # Tells full hits from partial ones. It is `matches` itself where that finds no partial ones.
     rule: Query
@@ -90,7 +92,7 @@ class Plan:
         return self.finds_partial_hits and len(hit.get("matched_queries", ())) < self.terms_needed
 
 
-def affordable(terms: list[Term], settings: Settings) -> list[Term]:
+def within_clause_limit(terms: list[Term], settings: Settings) -> list[Term]:
     return within_budget(terms, template_clauses(settings), _CLAUSE_BUDGET, uses=4 if len(terms) <= _LONG else 3)[0]
 
 

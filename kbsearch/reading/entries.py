@@ -35,6 +35,8 @@ class Chunked(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
+    """A document that has been read and fingerprinted, and can be cut into chunks on demand."""
+
     id: str
     digest: str
     size: int
@@ -48,6 +50,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Unreadable:
+    """A document that failed. The report lists it, and its old version may stay in search."""
+
     id: str
     reason: str
     # A file or a folder. What the index has from it is kept.
@@ -61,6 +65,8 @@ class Unreadable:
 
 @dataclass(frozen=True)
 class LeftOut:
+    """A file that was skipped on purpose."""
+
     file: str
     reason: str
 
@@ -69,7 +75,7 @@ Item: TypeAlias = Entry | Unreadable | LeftOut
 
 
 def chunk_document(document: Document, *, size: int = DEFAULT_CHUNK_SIZE) -> list[Chunk]:
-    """The chunks that `ingest` would index. They hold about `size` characters at most."""
+    """Return the chunks that `ingest` would index. They hold about `size` characters at most."""
     size = Settings().changed({"chunk_size": size}).chunk_size
     return _chunks_of(document, size).chunks
 

@@ -14,13 +14,13 @@ from kbsearch.retrieval.loading import hit_fields
 from kbsearch.retrieval.ordering import sort_clauses
 from kbsearch.retrieval.ranked import FIELDS_OF_A_HIT
 from kbsearch.retrieval.request import BrowseRequest
-from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.scope import SearchScope
 from kbsearch.schema.records import digest
 
 _FIRST_CHUNKS = all_of([{"term": {"position": 0}}])
 
 
-def browse(index: Index, scope: Scope, request: BrowseRequest) -> Flow[SearchResults]:
+def browse(index: Index, scope: SearchScope, request: BrowseRequest) -> Flow[SearchResults]:
     check_facets(request.facets, index)
     # These two tell documents apart, and are the same for two revisions of one.
     sort = [*sort_clauses(request.sort, index.settings), {"source": "asc"}, {"doc_id": "asc"}]

@@ -18,7 +18,7 @@ from kbsearch.retrieval.loading import hit_fields
 from kbsearch.retrieval.ranked import FIELDS_OF_A_HIT
 from kbsearch.retrieval.request import SearchRequest
 from kbsearch.retrieval.reranking import Reranker
-from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.scope import SearchScope
 from kbsearch.retrieval.search import search
 from kbsearch.schema.records import doc_key
 
@@ -35,7 +35,7 @@ _Place: TypeAlias = tuple[str, str, int]
 
 def context(
     index: Index,
-    scope: Scope,
+    scope: SearchScope,
     vectorizer: Vectorizer,
     text: str,
     max_chars: int,
@@ -68,7 +68,7 @@ def _are_neighbours(one: Hit, other: Hit) -> bool:
     return _place_of(one) in _around(other)
 
 
-def _neighbours(hits: list[Hit], index: Index, scope: Scope) -> Flow[list[Hit]]:
+def _neighbours(hits: list[Hit], index: Index, scope: SearchScope) -> Flow[list[Hit]]:
     """In the order of the hits. Filters apply, since a caller's own chunks may each have other readers."""
     wanted = [place for hit in hits for place in _around(hit)]
     if not wanted:

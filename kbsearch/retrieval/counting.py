@@ -7,7 +7,7 @@ from kbsearch.engine.steps import Flow, Json
 from kbsearch.errors import InputError
 from kbsearch.query.dsl import Query, all_of
 from kbsearch.query.filters import PATH, SOURCE
-from kbsearch.retrieval.scope import Ask, FacetCount, Scope
+from kbsearch.retrieval.scope import Ask, FacetCount, SearchScope
 from kbsearch.schema.metadata import equal_prefix
 
 MAX_FACETS = 20
@@ -45,7 +45,7 @@ class Counts:
         total = responses[0]["aggregations"]["documents"]["value"] if self._per_document else chunks
         return total, chunks >= _COUNTED_EXACTLY
 
-    def facets(self, responses: Sequence[Json], scope: Scope) -> Flow[dict[str, dict[str, int]]]:
+    def facets(self, responses: Sequence[Json], scope: SearchScope) -> Flow[dict[str, dict[str, int]]]:
         """The engine picks the values with the most chunks. If that may have missed one, it picks by documents."""
         found = dict(zip(self._facets, responses[1:], strict=True))
         unsure = [key for key, response in found.items() if _may_lack_a_value(response["aggregations"]["values"])]

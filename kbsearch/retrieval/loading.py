@@ -13,7 +13,7 @@ from kbsearch.query.scoring import Plan
 from kbsearch.query.snippets import Highlighter
 from kbsearch.retrieval.fusion import ByRelevance, Fused
 from kbsearch.retrieval.ranked import FIELDS_OF_A_HIT, FIELDS_OF_A_PAGE, FIELDS_OF_A_SECTION, Loaded, Ranked, with_ids
-from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.scope import SearchScope
 from kbsearch.retrieval.weighing import OWN_BOOST_LABEL, factor_searches, scores_in
 from kbsearch.schema.records import text_of
 
@@ -35,7 +35,7 @@ class Loader:
     explain: bool
     weights: Sequence[Weight]
 
-    def hits(self, page: list[Ranked], scope: Scope) -> Flow[list[Hit] | None]:
+    def hits(self, page: list[Ranked], scope: SearchScope) -> Flow[list[Hit] | None]:
         """In one round trip at most. None if one of the chunks has been replaced since it was ranked."""
         if not page:
             return []

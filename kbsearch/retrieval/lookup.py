@@ -4,13 +4,13 @@ from collections import defaultdict
 
 from kbsearch.engine.steps import Flow, Json
 from kbsearch.models.content import Chunk
-from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.scope import SearchScope
 from kbsearch.schema.records import Revision, require_one_source, to_chunk
 
 _PAGE = 1000
 
 
-def get(scope: Scope, doc_id: str, source: str | None) -> Flow[list[Chunk]]:
+def get(scope: SearchScope, doc_id: str, source: str | None) -> Flow[list[Chunk]]:
     scope = scope if source is None else scope.narrowed({"term": {"source": source}})
     body: Json = {"query": {"term": {"doc_id": doc_id}}, "size": _PAGE, "sort": ["revision", "position"]}
     revisions: dict[str, list[Json]] = defaultdict(list)

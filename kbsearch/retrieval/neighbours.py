@@ -11,7 +11,7 @@ from kbsearch.errors import EngineError
 from kbsearch.query.dsl import Query
 from kbsearch.query.terms import PART, humps
 from kbsearch.query.variants import near_prefix_pattern
-from kbsearch.retrieval.scope import Count, Scope
+from kbsearch.retrieval.scope import Count, SearchScope
 from kbsearch.schema.languages import fold
 
 MIN_LENGTH = 3
@@ -22,7 +22,7 @@ _NEAREST = 20
 # The suggester ignores filters, so under one it must list every near word, or others' would crowd out ours.
 _ALL = 10_000
 _CHUNKS_SAMPLED = 30
-_MOST_COUNTED = 10_000
+MOST_COUNTED = 10_000
 _TEXT_FIELDS = ["text", "search_terms"]
 
 # A word, how many of its first letters a neighbour must share, and how many edits away that may be.
@@ -37,7 +37,7 @@ class Neighbour(NamedTuple):
 
 
 def neighbours_of(
-    words: Sequence[str], scope: Scope, counts: Sequence[Count]
+    words: Sequence[str], scope: SearchScope, counts: Sequence[Count]
 ) -> Flow[tuple[dict[str, list[Neighbour]], list[int]]]:
     """The counts are taken in the same round trip."""
     asked = [reach for word in words for reach in _reaches(word)]
@@ -53,7 +53,7 @@ def neighbours_of(
     return near, [*map(Count.read, counts, responses)]
 
 
-def near_prefixes(typed: str, scope: Scope) -> Flow[dict[str, str]]:
+def near_prefixes(typed: str, scope: SearchScope) -> Flow[dict[str, str]]:
     """The starts of words that are one slip from what was typed, each with a word that starts so.
 
     No suggester completes a mistyped word, so they are read out of some chunks that have one.
@@ -78,7 +78,7 @@ def _reaches(word: str) -> Iterator[_Reach]:
         yield word, 1, 2
 
 
-def _suggesting(word: str, alike: int, edits: int, scope: Scope) -> Json:
+def _suggesting(word: str, alike: int, edits: int, scope: SearchScope) -> Json:
     options = {
         "field": "words",
         "size": _ALL if scope.filters else _NEAREST,
@@ -101,7 +101,9 @@ def _suggested(asked: Sequence[_Reach], responses: Sequence[Json]) -> dict[str, 
     return {word: list(near.values()) for word, near in found.items()}
 
 
-def _sampled(asked: Sequence[_Reach], responses: Sequence[Json], scope: Scope) -> Flow[dict[str, list[Neighbour]]]:
+def _sampled(
+    asked: Sequence[_Reach], responses: Sequence[Json], scope: SearchScope
+) -> Flow[dict[str, list[Neighbour]]]:
     """For a user whom Elasticsearch allows no suggester: read the near words out of some chunks that have one."""
     from rapidfuzz.distance import OSA
 
@@ -111,7 +113,7 @@ def _sampled(asked: Sequence[_Reach], responses: Sequence[Json], scope: Scope) -
         for other in _words_in(response):
             if other[:alike] == typed[:alike] and 0 < (distance := OSA.distance(typed, other)) <= edits:
                 distances[word, other] = distance
-    counts = yield from scope.count([Count({"term": {"words": other}}, _MOST_COUNTED) for _, other in distances])
+    counts = yield from scope.count([Count({"term": {"words": other}}, MOST_COUNTED) for _, other in distances])
     found: dict[str, list[Neighbour]] = {word: [] for word, *_ in asked}
     for ((word, other), distance), count in zip(distances.items(), counts, strict=True):
         found[word].append(Neighbour(other, distance, count))

@@ -7,14 +7,14 @@ from kbsearch.catalog import Index
 from kbsearch.engine.steps import Flow
 from kbsearch.models.reports import Overview
 from kbsearch.query.filters import PATH, SOURCE
-from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.scope import SearchScope
 
 _FACETS_OFFERED = 4
 _COMMONEST_TERMS = 500
 _LONGEST_LABEL = 40
 
 
-def overview(index: Index, scope: Scope) -> Flow[Overview]:
+def overview(index: Index, scope: SearchScope) -> Flow[Overview]:
     sizes = {"metadata_terms": _COMMONEST_TERMS, "source": 2, "folders": 2}
     aggs = {field: {"terms": {"field": field, "size": size}} for field, size in sizes.items()}
     (response,) = yield from scope.search({"query": {"term": {"position": 0}}, "size": 0, "aggs": aggs})

@@ -7,7 +7,7 @@ from kbsearch.engine.steps import Flow
 from kbsearch.models.settings import Pin
 from kbsearch.query.dsl import Query, all_of, filtered, preferring
 from kbsearch.retrieval.ranked import IDS_ONLY, Ranked, identified
-from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.scope import SearchScope
 from kbsearch.schema.labels import Label
 
 # The most sources in which an id that is pinned with no source is shown.
@@ -20,7 +20,7 @@ def pins_for(index: Index, *texts: str) -> list[Pin]:
     return next(filter(None, found), [])
 
 
-def pinned_hits(pins: Sequence[Pin], scored: Query, scope: Scope, *, per_document: bool) -> Flow[list[Ranked]]:
+def pinned_hits(pins: Sequence[Pin], scored: Query, scope: SearchScope, *, per_document: bool) -> Flow[list[Ranked]]:
     """Each page that is in scope, by its best chunk, or by its first if none matches."""
     options = {"collapse": {"field": "doc_key"}, "size": _DOCUMENTS_A_PIN, "sort": ["_score", "position"], **IDS_ONLY}
     searches = ({"query": filtered(preferring(all_of([]), [scored]), _page(pin)), **options} for pin in pins)

@@ -17,6 +17,8 @@ WITH_RECORDS: Json = {"_source": [*FIELDS_OF_A_HIT, "revision"], "track_total_hi
 
 
 class Loaded(NamedTuple):
+    """A chunk's record, and whether it fails the rule."""
+
     record: Json
     is_partial: bool
 

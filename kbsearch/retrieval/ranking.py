@@ -9,11 +9,12 @@ from kbsearch.query.dsl import Query, filtered, multiplied, none_of
 from kbsearch.query.scoring import Plan, Tier
 from kbsearch.query.weights import by_own_boost, weighted
 from kbsearch.retrieval.ranked import IDS_ONLY, WITH_RECORDS, Loaded, Ranked, identified
-from kbsearch.retrieval.scope import Ask, Nearest, Scope
+from kbsearch.retrieval.scope import Ask, Nearest, SearchScope
 from kbsearch.retrieval.weighing import scores_in, whole_factor_search
 from kbsearch.schema.sorting import BOOST_FIELD
 
-# This many chunks of each tier are scored again, or fused. It never depends on the page, so paging is stable.
+# The head of a ranking is its best chunks, which are scored again or fused. The rest is its tail.
+# Its size never depends on the page that was asked for, so paging is stable.
 HEAD = 100
 # Each leg of a hybrid search gives at least this many documents, even where a long one has all of its best chunks.
 FUSED_DOCUMENTS = 20
@@ -62,7 +63,7 @@ class Ranker:
             asks += [*self._heads(tier), *([self._tail(tier)] if is_deep else ())]
         return [*asks, self._vector_leg(self.nearest)] if self.nearest else asks
 
-    def ranking(self, responses: list[Json], scope: Scope) -> Flow[Ranking]:
+    def ranking(self, responses: list[Json], scope: SearchScope) -> Flow[Ranking]:
         """From the responses to `asks`."""
         if self.sort:
             hits = [hit._replace(in_head=False, keyword_rank=at) for at, hit in enumerate(self._read(responses[0]), 1)]
@@ -128,7 +129,7 @@ class Ranker:
         options = IDS_ONLY | {"docvalue_fields": [*IDS_ONLY["docvalue_fields"], BOOST_FIELD]}
         return replace(nearest, count=HEAD, options=options, filters=[*nearest.filters, *filters])
 
-    def _nearest(self, nearest: Nearest, response: Json, scope: Scope) -> Flow[list[Ranked]]:
+    def _nearest(self, nearest: Nearest, response: Json, scope: SearchScope) -> Flow[list[Ranked]]:
         """A vector search cannot collapse, so it is asked again without the documents that it has given."""
         near: dict[str, Ranked] = {}
         while (

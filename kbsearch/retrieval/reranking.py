@@ -7,7 +7,7 @@ from typing import SupportsFloat, TypeAlias
 from kbsearch.engine.steps import Flow, compute
 from kbsearch.errors import EngineError
 from kbsearch.retrieval.ranked import Ranked, with_ids
-from kbsearch.retrieval.scope import Scope
+from kbsearch.retrieval.scope import SearchScope
 from kbsearch.schema.vectors import text_to_embed
 
 # From a query and some texts to a score for each, higher for a better one.
@@ -17,7 +17,7 @@ Reranker: TypeAlias = Callable[[str, list[str]], Iterable[SupportsFloat]]
 RERANKED = 30
 
 
-def reranked(order: list[Ranked], text: str, rerank: Reranker, scope: Scope) -> Flow[list[Ranked] | None]:
+def reranked(order: list[Ranked], text: str, rerank: Reranker, scope: SearchScope) -> Flow[list[Ranked] | None]:
     """Each hit stays in its tier, so no model can put v2.11.163 above v2.11.162. None if a hit has been replaced."""
     if not (best := order[:RERANKED]):
         return order

@@ -40,12 +40,13 @@ class FacetCount(NamedTuple):
     body: Json
 
 
+# One search of an `_msearch` request: a plain body, or one of the kinds above.
 Ask: TypeAlias = Json | Nearest | Count | FacetCount
 
 
 @dataclass(frozen=True)
-class Scope:
-    """Every read goes through `search`, so none can forget the filters."""
+class SearchScope:
+    """An index with all the filters of one request. Every read goes through `search`, so none can forget them."""
 
     index: str
     # Those of the view, which nothing may see past, and those of this one request.
@@ -60,7 +61,7 @@ class Scope:
     def filters(self) -> list[Query]:
         return [*self.view_filters, *self.own_filters, *self.choices.values()]
 
-    def narrowed(self, *filters: Query) -> "Scope":
+    def narrowed(self, *filters: Query) -> "SearchScope":
         return replace(self, own_filters=[*self.own_filters, *filters])
 
     def search(self, *asked: Ask) -> Flow[list[Json]]:

@@ -21,7 +21,7 @@ from kbsearch.retrieval.ranked import Ranked, with_ids
 from kbsearch.retrieval.ranking import Ranker, Ranking
 from kbsearch.retrieval.request import SearchRequest
 from kbsearch.retrieval.reranking import reranked
-from kbsearch.retrieval.scope import Ask, Nearest, Scope
+from kbsearch.retrieval.scope import Ask, Nearest, SearchScope
 from kbsearch.retrieval.spreading import spread_over_chunks
 from kbsearch.retrieval.understanding import Understanding, ask_as_meant
 from kbsearch.schema.records import digest
@@ -29,7 +29,7 @@ from kbsearch.schema.records import digest
 _ATTEMPTS = 5
 
 
-def search(index: Index, scope: Scope, request: SearchRequest, vectorizer: Vectorizer) -> Flow[SearchResults]:
+def search(index: Index, scope: SearchScope, request: SearchRequest, vectorizer: Vectorizer) -> Flow[SearchResults]:
     mode = request.mode or ("hybrid" if index.settings.vectors and not request.sort else "keyword")
     check_facets([*request.facets], index)
     if mode != "keyword" and not index.settings.vectors:
@@ -48,7 +48,7 @@ def search(index: Index, scope: Scope, request: SearchRequest, vectorizer: Vecto
 @dataclass(frozen=True)
 class _Search:
     index: Index
-    scope: Scope
+    scope: SearchScope
     request: SearchRequest
     mode: Mode
     vectorizer: Vectorizer

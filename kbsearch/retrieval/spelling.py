@@ -8,8 +8,8 @@ from kbsearch.engine.steps import Flow
 from kbsearch.query.dsl import Query, all_of, any_of, multi_match
 from kbsearch.query.terms import Kind, Term, humps
 from kbsearch.retrieval.contest import Candidate, Contest
-from kbsearch.retrieval.neighbours import LONG, MIN_LENGTH, Neighbour, near_prefixes, neighbours_of
-from kbsearch.retrieval.scope import Count, Scope
+from kbsearch.retrieval.neighbours import LONG, MIN_LENGTH, MOST_COUNTED, Neighbour, near_prefixes, neighbours_of
+from kbsearch.retrieval.scope import Count, SearchScope
 from kbsearch.schema.languages import fold, stemmer_for
 
 MAX_WORDS = 16
@@ -20,7 +20,6 @@ _TIMES_AS_COMMON_IF_FAR = 500
 _SHORTEST_DOUBTED = 5
 # A word in this many chunks is common: it may mend even a short word's first letter.
 _COMMON = 100
-_MOST_COUNTED = 10_000
 _LONGEST_PARTED = 24
 
 # One edit more must be made up for by a word some 400 times as common.
@@ -42,7 +41,7 @@ class Fix(NamedTuple):
 
 
 class Speller:
-    def __init__(self, scope: Scope, language: str, *, may_complete: bool) -> None:
+    def __init__(self, scope: SearchScope, language: str, *, may_complete: bool) -> None:
         self._scope, self._language, self._may_complete = scope, language, may_complete
         self._contests: dict[Term, Contest] = {}
         self._fixes: dict[tuple[Term, str], Fix] = {}
@@ -85,7 +84,7 @@ class Speller:
     def _count(self, group: list[Candidate]) -> Count:
         limit = max(candidate.frequency for candidate in group)
         # With no filter, only deleted chunks make a suggested word's frequency too high, so a common one stops early.
-        if not self._scope.filters and limit != _MOST_COUNTED:
+        if not self._scope.filters and limit != MOST_COUNTED:
             limit = min(limit, max(_COMMON, *(candidate.needs for candidate in group)))
         words = [candidate.query["term"]["words"] for candidate in group if "term" in candidate.query]
         others = [candidate.query for candidate in group if "term" not in candidate.query]
@@ -110,7 +109,7 @@ class Speller:
             apart = Term(f"{first} {second}", Kind.COMPOUND)
             fix = Fix((_also(term, apart),)) if count else Fix((replace(apart, text=f"{first}-{second}"),), apart.text)
             candidate = Candidate(
-                apart.text, _side_by_side(first, second), _MISSING_SPACE_COST, _MOST_COUNTED, count + 1
+                apart.text, _side_by_side(first, second), _MISSING_SPACE_COST, MOST_COUNTED, count + 1
             )
             parted.append(self._offer(term, fix, candidate))
         yield parted
@@ -133,7 +132,7 @@ class Speller:
     def _restarted(self, term: Term, starts: Mapping[str, str]) -> Iterator[Candidate]:
         for start, word in starts.items():
             cost = _EDIT_COST - (set(start) == set(fold(term.text))) * _SAME_LETTERS_GAIN
-            candidate = Candidate(f"{start}…", {"prefix": {"words": start}}, cost, _MOST_COUNTED)
+            candidate = Candidate(f"{start}…", {"prefix": {"words": start}}, cost, MOST_COUNTED)
             yield self._offer(term, Fix((Term(start, Kind.WORD, is_prefix=True),), word), candidate)
 
 

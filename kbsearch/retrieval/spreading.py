@@ -3,19 +3,19 @@
 from kbsearch.engine.steps import Flow
 from kbsearch.query.dsl import Query, all_of, any_of, filtered
 from kbsearch.query.scoring import Plan
-from kbsearch.retrieval.scope import Count, Scope
+from kbsearch.retrieval.scope import Count, SearchScope
 
 _MAX_SHARED_DOCUMENTS = 10_000
 
 
-def spread_over_chunks(plan: Plan, scope: Scope) -> Flow[Plan]:
+def spread_over_chunks(plan: Plan, scope: SearchScope) -> Flow[Plan]:
     """Every hit of the new plan is partial."""
     terms = [*plan.named_terms]
     spread = filtered(any_of(terms), [{"terms": {"doc_key": (yield from _documents_with_all(terms, scope))}}])
     return Plan(spread, plan.rule, spread, terms, plan.terms_needed)
 
 
-def _documents_with_all(queries: list[Query], scope: Scope) -> Flow[list[str]]:
+def _documents_with_all(queries: list[Query], scope: SearchScope) -> Flow[list[str]]:
     """The keys of documents that match each query somewhere, though no one chunk need."""
     counts = yield from scope.count([Count(query, _MAX_SHARED_DOCUMENTS) for query in queries])
     keys: list[str] = []

@@ -9,7 +9,7 @@ from kbsearch.models.results import Suggestion
 from kbsearch.query.dsl import Query, all_of, any_of, filtered, multi_match, multiplied
 from kbsearch.query.scoring import Meaning
 from kbsearch.query.terms import MAX_TOKEN, Term, as_query
-from kbsearch.retrieval.scope import Ask, Scope
+from kbsearch.retrieval.scope import Ask, SearchScope
 from kbsearch.retrieval.understanding import Understanding, ask_as_meant
 from kbsearch.schema import labels
 from kbsearch.schema.labels import Label
@@ -23,7 +23,7 @@ _COMPLETIONS_SCORED = 50
 _STARTS_WITH_GAIN = 10
 
 
-def suggest(index: Index, scope: Scope, text: str, size: int) -> Flow[list[Suggestion]]:
+def suggest(index: Index, scope: SearchScope, text: str, size: int) -> Flow[list[Suggestion]]:
     if not isinstance(size, int) or not 1 <= size <= MAX_SUGGESTIONS:
         raise InputError(f"size must be from 1 to {MAX_SUGGESTIONS}.")
     text = as_query(text)[:MAX_TOKEN].encode(errors="ignore").decode().lstrip()

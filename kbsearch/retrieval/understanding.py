@@ -14,9 +14,9 @@ from kbsearch.engine.refusals import EXPENSIVE_QUERIES
 from kbsearch.engine.steps import Flow, Json, T
 from kbsearch.errors import EngineError
 from kbsearch.query.builder import template_clauses
-from kbsearch.query.scoring import Meaning, affordable
+from kbsearch.query.scoring import Meaning, within_clause_limit
 from kbsearch.query.terms import MAX_TEXT, Kind, Term, split_terms
-from kbsearch.retrieval.scope import Ask, Count, Scope
+from kbsearch.retrieval.scope import Ask, Count, SearchScope
 from kbsearch.retrieval.spelling import DOUBTFUL_CHUNKS, Fix, Speller
 from kbsearch.schema.forms import plain_form
 from kbsearch.schema.languages import fold
@@ -29,6 +29,8 @@ _COUNT_LIMIT = 10_000
 
 @dataclass(frozen=True)
 class Understanding:
+    """The meaning of a text, and what to tell the reader about how it was read."""
+
     meaning: Meaning
     corrections: dict[str, str] = field(default_factory=dict)
     missing: list[str] = field(default_factory=list)
@@ -39,7 +41,7 @@ Planner: TypeAlias = Callable[[Understanding], Flow[tuple[T, list[Ask]]]]
 
 
 def ask_as_meant(
-    text: str, index: Index, scope: Scope, planner: Planner[T], *, prefix: bool, correct: bool
+    text: str, index: Index, scope: SearchScope, planner: Planner[T], *, prefix: bool, correct: bool
 ) -> Flow[tuple[Understanding, T, list[Json]]]:
     """The text's meaning, the plan for that, and the responses to what the plan asks."""
     try:
@@ -51,7 +53,7 @@ def ask_as_meant(
     return (yield from _settle(_Reading(text, index, scope, prefix, correct, may_complete=False), scope, planner))
 
 
-def _settle(reading: "_Reading", scope: Scope, planner: Planner[T]) -> Flow[tuple[Understanding, T, list[Json]]]:
+def _settle(reading: "_Reading", scope: SearchScope, planner: Planner[T]) -> Flow[tuple[Understanding, T, list[Json]]]:
     understood = reading.so_far()
     while True:
         checks, (planned, asks) = reading.checks, (yield from planner(understood))
@@ -70,7 +72,7 @@ class _Reading:
     """The likeliest meaning so far, and the counts that could still change it."""
 
     def __init__(
-        self, text: str, index: Index, scope: Scope, prefix: bool, correct: bool, *, may_complete: bool
+        self, text: str, index: Index, scope: SearchScope, prefix: bool, correct: bool, *, may_complete: bool
     ) -> None:
         self._text, self._index = plain_form(text[:MAX_TEXT].encode(errors="ignore").decode()), index
         self._correct = correct
@@ -113,7 +115,7 @@ class _Reading:
         self.checks = self._speller.checks()
 
     def _terms_in(self, typed: list[Term]) -> list[Term]:
-        return affordable(self._index.vocabulary.terms(typed), self._index.settings)
+        return within_clause_limit(self._index.vocabulary.terms(typed), self._index.settings)
 
 
 def _fixed(term: Term, fixes: dict[str, Fix]) -> tuple[Term, ...]:

@@ -16,7 +16,7 @@ _MAPPINGS = _PACKAGE / "mappings" if (_PACKAGE / "mappings").is_dir() else _PACK
 
 
 def index_template(**options: Unpack[Options]) -> dict[str, Any]:
-    """The body for `PUT _index_template/kbsearch`. Its `template` is the body for one index."""
+    """Return the body for `PUT _index_template/kbsearch`. Its `template` is the body for one index."""
     return template_for(Settings().changed(options))
 
 

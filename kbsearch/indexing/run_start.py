@@ -12,14 +12,14 @@ from kbsearch.indexing.heads import Head, read_heads
 
 
 @dataclass(frozen=True)
-class Moment:
+class RunStart:
     state: str
     time: float = 0
     # The state index's count of its writes, which no machine's clock can upset. With several shards there is none.
     seq_no: int | None = None
 
     @classmethod
-    def now(cls, state: str) -> Flow["Moment"]:
+    def now(cls, state: str) -> Flow["RunStart"]:
         began = time.time()
         if (yield from primary_of(state)).is_sharded:
             return cls(state, began)

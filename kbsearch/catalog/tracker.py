@@ -1,4 +1,4 @@
-"""One client's hold on a knowledge base."""
+"""Keep track of the index that a knowledge base's name stands for, and of its settings."""
 
 import time
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from kbsearch.schema import names
 _SETTINGS_SECONDS = 1.0
 
 
-class Handle:
+class IndexTracker:
     """Spares each read a look-up, while soon noticing settings that another client changed."""
 
     def __init__(self, name: str, embedder: Embedder | None = None) -> None:
