@@ -3,7 +3,9 @@
 import pytest
 
 from kbsearch import Chunk, ConflictError, Document, InputError
+from kbsearch.engine.refusals import EXPENSIVE_QUERIES
 from kbsearch.indexing import bulk, heads, inventory
+from tests.proxy import error
 
 PAGES = {"index.md": "# Home\nwelcome", "faq.md": "# FAQ\none\n# More\ntwo", "guides/install.md": "# Install\npip"}
 
@@ -180,3 +182,15 @@ def test_an_ingest_that_finds_nothing_leaves_nothing(kb, write, engine, files):
         kb.ingest(write(files))
     assert "was not created" in kb.ingest(write(files).glob("*.md")).notes[0]
     assert engine("GET", f"/{kb.name}*/_alias") == {}
+
+
+@pytest.mark.parametrize("allows_ranges", [True, False])
+def test_a_large_source_is_pruned_whole_and_alone(kb, proxied_kb, proxy, monkeypatch, allows_ranges):
+    refusal = error(400, reason=f"[range] queries cannot be executed when '{EXPENSIVE_QUERIES}' is set to false.")
+    proxy.intercept = lambda call: refusal if b'"range"' in call.body and not allows_ranges else None
+    monkeypatch.setattr(inventory, "_PAGE", 3)
+    documents = [Document(id=at, text="amber") for at in range(60)]
+    for source in ("ours", "theirs"):
+        kb.ingest(documents, source=source)
+    assert proxied_kb.ingest(documents[25:], source="ours", prune=True).removed == 25
+    assert kb.info().sources == {"ours": 35, "theirs": 60}

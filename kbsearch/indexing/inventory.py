@@ -1,12 +1,16 @@
 """What the index holds, read from the records themselves."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
+from kbsearch.engine.refusals import EXPENSIVE_QUERIES
 from kbsearch.engine.replication import Primary
 from kbsearch.engine.steps import Flow, Json
-from kbsearch.query.dsl import Query
+from kbsearch.errors import EngineError
+from kbsearch.query.dsl import Query, all_of
 from kbsearch.schema.records import Revision
 
 # How many records each revision has. One is whole if that is its `chunk_count`.
@@ -43,9 +47,31 @@ def revisions_by_document(index: Primary, keys: Collection[str]) -> Flow[dict[st
 
 
 def keys_matching(index: Primary, query: Query, *, besides: Container[str] = ()) -> Flow[set[str]]:
+    """Each page of a scan visits every match, which grows with their square. So many keys are scanned in ranges."""
     keys: set[str] = set()
-    yield from _scan(index, query, ["doc_key"], lambda rows: keys.update(k for (k,), _ in rows if k not in besides))
+
+    def scan(*filters: Query, pages: int = sys.maxsize) -> Flow[Json | None]:
+        def take(rows: _Rows) -> None:
+            keys.update(key for (key,), _ in rows if key not in besides)
+
+        return _scan(index, all_of([query, *filters]), ["doc_key"], take, pages)
+
+    if last := (yield from scan(pages=1)):
+        try:
+            for keys_in_range in _ranges_after(last["doc_key"]):
+                yield from scan(keys_in_range)
+        except EngineError as error:
+            if EXPENSIVE_QUERIES not in str(error):
+                raise
+            yield from scan()  # This cluster allows no range of keywords.
     return keys
+
+
+def _ranges_after(first_page_end: str) -> list[Query]:
+    """Keys are hashes and so evenly spread. Where the first page ended tells how wide a range one page holds."""
+    reached = int(first_page_end[:8], 16)
+    ends = [f"{end:08x}" for end in range(reached, 16**8, int(0.9 * reached) + 1)]
+    return [{"range": {"doc_key": {"gte": start, "lt": end}}} for start, end in pairwise([*ends, "g"])]
 
 
 def documents(index: Primary, field: str, values: Collection[str]) -> Flow[list[StoredDocument]]:
@@ -104,14 +130,17 @@ def metadata_terms(index: Primary, wanted: Collection[Revision]) -> Flow[dict[Re
     return found
 
 
-def _scan(index: Primary, query: Query, fields: list[str], take: Callable[[_Rows], None]) -> Flow[None]:
-    """Hands over a page at a time."""
+def _scan(
+    index: Primary, query: Query, fields: list[str], take: Callable[[_Rows], None], pages: int = sys.maxsize
+) -> Flow[Json | None]:
+    """Hands over a page at a time. If it stops after so many `pages` with more to come, it returns the last row."""
     sources = [{field: {"terms": {"field": field, "missing_bucket": field == "file"}}} for field in fields]
     composite: Json = {"size": _PAGE, "sources": sources}
     body = {"size": 0, "track_total_hits": False, "query": query, "aggs": {"scan": {"composite": composite}}}
-    while True:
+    for _ in range(pages):
         page = (yield from index.search(body))["aggregations"]["scan"]
         take([([bucket["key"][field] for field in fields], bucket["doc_count"]) for bucket in page["buckets"]])
         if len(page["buckets"]) < _PAGE:
-            return
+            return None
         composite["after"] = page["after_key"]
+    return dict(composite["after"])

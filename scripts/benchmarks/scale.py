@@ -20,7 +20,8 @@ def run(data: Path, url: str) -> list[Chart]:
 
 
 def measured(folder: Path, copies: int, url: str) -> list[str]:
-    with tempfile.TemporaryDirectory() as corpus, scratch("scale", url) as kb:
+    # In memory, or the larger corpus alone might outgrow the file cache, and the disk would be measured.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as corpus, scratch("scale", url) as kb:
         for number in range(copies):
             shutil.copytree(folder / "docs", Path(corpus, str(number)))
         cost = cost_of("kbsearch", Path(corpus), url, kb.name)
