@@ -45,28 +45,29 @@ class Loader:
         bodies |= {"sections": self._other_chunks(page)} if self.sections > 1 else {}
         weighing = factor_searches(page, self.weights) if self.explain else {}
         responses = yield from scope.search(*bodies.values(), *weighing.values())
-        found = {name: response["hits"]["hits"] for name, response in zip(bodies, responses, strict=False)}
+        answered = dict(zip(bodies, responses, strict=False))
+        found = {name: response["hits"]["hits"] for name, response in answered.items()}
         loaded |= {hit["_id"]: Loaded(hit["_source"], self.plan.is_partial(hit)) for hit in found.get("records", ())}
         if len(loaded) < len(page):
             return None
         parts = {hit["_id"]: score_parts(hit["_explanation"]) for hit in found.get("explanations", ())}
         factors = dict(zip(weighing, map(scores_in, responses[len(bodies) :]), strict=True))
-        others = {
-            hit["fields"]["revision"][0]: hit["inner_hits"]["best"]["hits"]["hits"] for hit in found.get("sections", ())
-        }
+        pages = answered["sections"]["aggregations"]["pages"]["buckets"] if "sections" in answered else ()
+        others = {bucket["key"]: bucket["best"]["hits"]["hits"] for bucket in pages}
         hits = []
         for ranked in page:
             (record, is_partial), is_pinned = loaded[ranked.record_id], ranked.pinned_score is not None
+            fields = hit_fields(record, self.highlighter)
             hits.append(
                 Hit(
-                    **hit_fields(record, self.highlighter),
+                    **fields,
                     score=ranked.pinned_score or self.scoring.score(ranked),
                     partial=is_partial and not is_pinned,
                     pinned=is_pinned,
                     keyword_rank=ranked.keyword_rank,
                     vector_rank=ranked.vector_rank,
                     rerank_score=ranked.rerank_score,
-                    sections=self._best_sections(record, others.get(_revision_of(ranked), ())),
+                    sections=self._best_sections(fields, others.get(_revision_of(ranked), ())),
                     explanation=self._explanation(ranked, parts, factors) if self.explain else None,
                 )
             )
@@ -86,25 +87,30 @@ class Loader:
             own.pop(OWN_BOOST_LABEL, None)
         return self.scoring.explain(hit, parts.get(hit.record_id, []), own)
 
-    def _best_sections(self, best: Json, others: Sequence[Json]) -> list[Section]:
-        distinct: dict[tuple[Any, ...], Json] = {}
-        for record in (best, *(hit["_source"] for hit in others)):
-            distinct.setdefault((record["url"], record["section_heading"], *record.get("headings", ())), record)
-        return [
-            Section(**_section_fields(record, self.highlighter)) for record in [*distinct.values()][: self.sections]
-        ]
+    def _best_sections(self, hit: Json, others: Sequence[Json]) -> list[Section]:
+        """The hit's own section comes first."""
+        sections = {(hit["url"], hit["section_heading"], *hit["headings"]): Section(**hit)} if self.sections else {}
+        for record in (other["_source"] for other in others):
+            if (
+                len(sections) < self.sections
+                and (place := (record["url"], record["section_heading"], *_trail_of(record))) not in sections
+            ):
+                sections[place] = Section(**_section_fields(record, self.highlighter))
+        return [*sections.values()]
 
     def _other_chunks(self, page: list[Ranked]) -> Json:
         revisions = [*{_revision_of(ranked) for ranked in page}]
         by_tier = [(all_of(tier.filters), _TIER_GAIN * tier.level) for tier in self.plan.tiers if tier.filters]
         scored = multiplied(self.plan.scored, [*self.plan.gains, *by_tier])
-        best = {"name": "best", "size": _CHUNKS_A_SECTION * self.sections, "_source": FIELDS_OF_A_SECTION}
-        return {
-            "query": filtered(scored, [{"terms": {"revision": revisions}}]),
-            "collapse": {"field": "revision", "inner_hits": best},
-            "size": len(revisions),
-            "_source": False,
+        best = {"top_hits": {"size": _CHUNKS_A_SECTION * self.sections, "_source": FIELDS_OF_A_SECTION}}
+        # With `collapse`, the engine would run the whole query again for each page's inner hits.
+        pages = {
+            "terms": {"field": "revision", "size": len(revisions), "execution_hint": "map"},
+            "aggs": {"best": best},
         }
+        query = filtered(scored, [{"terms": {"revision": revisions}}])
+        # Only a search that asks for a hit is scored by the word counts of all shards.
+        return {"query": query, "size": 1, "_source": False, "track_total_hits": False, "aggs": {"pages": pages}}
 
     def _explaining(self, page: list[Ranked]) -> Json:
         pairs = [filtered(self.plan.pairs, [with_ids([hit for hit in page if hit.in_head])])] if self.plan.pairs else []
@@ -123,8 +129,7 @@ def _section_fields(record: Json, highlighter: Highlighter) -> dict[str, Any]:
     heading = record["section_heading"]
     return {
         "section_heading": heading,
-        # Records from before format 2, and a caller's own chunks, may have no trail.
-        "headings": record.get("headings") or [*filter(None, [heading])],
+        "headings": _trail_of(record),
         "position": record["position"],
         "text": text_of(record),
         "url": record["url"],
@@ -132,6 +137,11 @@ def _section_fields(record: Json, highlighter: Highlighter) -> dict[str, Any]:
         "highlights": highlights,
         "heading_highlights": highlighter.marks(heading),
     }
+
+
+def _trail_of(record: Json) -> list[str]:
+    """Records from before format 2, and a caller's own chunks, may have only their nearest heading."""
+    return record.get("headings") or [*filter(None, [record["section_heading"]])]
 
 
 def _revision_of(chunk: Ranked) -> str:
