@@ -97,7 +97,7 @@ def completed(name: str, settings: Settings) -> Flow[Settings]:
     """Check the settings, and fill in the stop words that the engine has for their language."""
     check_weights(settings)
     if settings.stop_words is None and language_named(settings.language).code != "en":
-        Vocabulary(settings.changed({"stop_words": []}))  # A rule that no list could mend must leave no index.
+        Vocabulary(settings.changed({"stop_words": []}))  # Refuses a bad synonym rule before any index is made.
         candidates = sorted(usual_stop_words(settings.language))
         stop = {"type": "stop", "stopwords": f"_{settings.language}_"}
         body = {"tokenizer": "keyword", "filter": [stop], "text": candidates}

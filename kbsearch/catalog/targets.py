@@ -49,7 +49,7 @@ class Target:
         settings = f"/{self.index.concrete}/_settings"
         found = yield from call(Request("GET", f"{settings}/index.refresh_interval"), allow=[403])
         interval = found.body.get(self.index.concrete, {}).get("settings", {}).get("index", {}).get("refresh_interval")
-        if interval == _REFRESH_OF_FORMAT_1:  # Too slow for a save that forces no refresh.
+        if interval == _REFRESH_OF_FORMAT_1:  # With it, a save with `wait=False` would stay unseen for 30 s.
             yield from call(Request("PUT", settings, {"index.refresh_interval": None}))
         yield from call(Request("PUT", f"/{self.state}/_alias/{self.state_alias}"))
 

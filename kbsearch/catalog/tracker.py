@@ -49,9 +49,11 @@ class IndexTracker:
 
     def reading(self, read: Callable[[Index], Flow[T]]) -> Flow[T]:
         """A read is done again if the settings have changed, or another client has just swapped the index."""
-        index = self._index or (yield from self.index())
+        is_old = time.monotonic() > self._fresh_until  # Read first, since another thread may renew both meanwhile.
+        if (index := self._index) is None:
+            index, is_old = (yield from self.index()), False
         # Old settings are checked beside the read, so that it need not wait for them.
-        check = (yield Spawn(self.index())) if time.monotonic() > self._fresh_until else None
+        check = (yield Spawn(self.index())) if is_old else None
         try:
             result = yield from read(index)
         except Exception as error:

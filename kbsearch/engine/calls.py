@@ -40,7 +40,7 @@ def search(index: str, body: Json, params: Mapping[str, str] = {}) -> Flow[Json]
 
 def search_lines(body: Json, *, preference: str) -> bytes:
     """One search for `search_many`. The same `preference` picks the same replicas."""
-    # Or each shard would score by its own word counts. The engines skip the extra phase on a single shard.
+    # This makes all shards score by the same word counts. The engines skip the extra phase on a single shard.
     ranked = {"search_type": "dfs_query_then_fetch"} if body.get("size") else {}
     return ndjson({"preference": preference, **ranked}, body)
 

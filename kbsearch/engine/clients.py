@@ -29,7 +29,7 @@ class ElasticsearchClient:
         drop_inherited_connections(self._client.transport)
         client = self._client.options(request_timeout=request.timeout) if request.timeout else self._client
         headers = {"accept": "application/json", "content-type": request.content_type}
-        if self._speaks_to_version_8:  # The client leaves these as they are, where it would put its own version.
+        if self._speaks_to_version_8:  # The client would otherwise name its own version, which server 8 refuses.
             headers = {
                 name: f"{kind.replace('/', '/vnd.elasticsearch+')}; compatible-with=8" for name, kind in headers.items()
             }

@@ -144,7 +144,7 @@ def deliver(to: str, actions: Sequence[Action], wanted: str, *, is_alias: bool) 
     """Each action with the `wanted` parts of its outcome, in any order. Those that were too many are sent again."""
     params = {"filter_path": wanted}
     if is_alias:
-        params["require_alias"] = "true"  # Or a drop meanwhile would leave an index with no mapping.
+        params["require_alias"] = "true"  # After a drop, the engine would make a new index with no mapping.
     done: list[tuple[Action, Json]] = []
     pauses = backoff()
     while actions:

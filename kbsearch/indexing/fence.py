@@ -20,7 +20,8 @@ _RECORD = "fence"
 # No source can have this name, so the lock waits for a rebuild but not for an ingest.
 _LOCK_NAME = "\0fence"
 _ATTEMPTS = 10
-# A hurried write trusts settings this old. It learns of a rebuild or a drop at once, so only `chunk_size` can lag.
+# A write with `wait=False` trusts settings up to this old. It still learns of a rebuild or a drop at once,
+# so only `chunk_size` can lag.
 _HURRIED_SECONDS = 600
 
 
@@ -54,7 +55,7 @@ def across_rebuilds(
         except (MovedError, WriteBlockError) as error:
             tracker.forget()
             waited = yield from _wait_until_down(tracker.name, state_of(tracker.name))
-            # A block may be an operator's. Or the rebuild ended just now, which one more try will show.
+            # An operator may have set the block, or a rebuild may have just ended. One more try tells which.
             if (unexplained := unexplained + (isinstance(error, WriteBlockError) and not waited)) > 2:
                 raise
     raise MovedError(tracker.name)

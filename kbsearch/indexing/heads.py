@@ -20,7 +20,7 @@ from kbsearch.indexing.bulk import Action, deliver, reason_in
 from kbsearch.schema.records import Revision
 from kbsearch.schema.versions import Version, newest
 
-# Numbers leave room between them, since a rebuild's unnumbered writes add one to a record's.
+# A record's number is its `version` in the engine. Claims leave gaps, since each write by a rebuild adds one to it.
 _NUMBERS_A_CLAIM = 2**6
 _NUMBERS_AN_EPOCH = 2**20
 _HEADS_A_READ = 5000

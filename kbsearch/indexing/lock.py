@@ -53,7 +53,7 @@ class Lock:
                 yield from self._state.update("locks", lambda holders: holders.pop(self._id, None), patient=False)
 
     def _heartbeat(self) -> Flow[None]:
-        with suppress(ConflictError, NotFoundError):  # The work learns of these by itself.
+        with suppress(ConflictError, NotFoundError):  # The work meets the same error at its next request.
             while True:
                 yield Pause(RENEW_SECONDS)
                 with suppress(EngineError):

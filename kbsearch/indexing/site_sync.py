@@ -38,7 +38,7 @@ class SiteSync:
         self.is_finished = False
 
     def require_something(self, name: str) -> None:
-        """Or a mistyped address would leave an empty knowledge base. It costs the first crawl one more request."""
+        """Raise if the site has no page, so that a mistyped address leaves no empty knowledge base."""
         scope, guides = self.scope, self._visitor.guides
         if any(map(scope.id_of, guides.listed_pages())):
             return

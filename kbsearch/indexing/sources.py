@@ -96,7 +96,7 @@ class Sources:
         by_root: dict[Path, list[PlaceInSource]] = {}
         for place in listings:
             by_root.setdefault(place.root, []).append(place)
-        # Pruning by a whole folder leaves nothing of any other, which then has no claim to the source.
+        # After a whole folder has been pruned, no document of an earlier folder is left, so that one is forgotten.
         takes_over = prune and any(files and not place.under for place, files in listings.items())
         origins = [origin for origin in self.origins if origin.source == source and not takes_over]
         for root, places in by_root.items():

@@ -11,7 +11,7 @@ from kbsearch.schema.languages import fold
 
 _MOST_STEM_CUTS = 4
 _SHORTEST_STEM = 5
-# The most of the engines' clauses that `plain` may take. The rule finds the pages that hold all of a longer text.
+# How many clauses `plain` may use. A longer text does without it, since the rule finds pages with all its words.
 _PLAIN_BUDGET = 400
 _ANY_DISTANCE = 10**6
 
@@ -74,7 +74,7 @@ class AppClauses(Clauses):
                 ]
             )
             for field in self.fields
-            if len(set(parts := [*map(fold, term.parts)])) == len(parts)  # A repeated word would pass for that.
+            if len(set(parts := [*map(fold, term.parts)])) == len(parts)  # One word must not count for two.
         ]
         return any_of([self.phrase(term.text), *unordered])
 

@@ -22,7 +22,7 @@ CLAUSE_BUDGET = 900
 MAX_FIELDS = 16
 MAX_FUZZY_WORDS = 12
 MAX_EXPANSIONS = 10
-# A near spelling earns at most this, and the typed word at least this.
+# A fuzzy match earns at most this score and the typed word at least this, so a typo never outranks it.
 TYPO_CEILING = 1.0
 TYPO_WEIGHT = 0.25
 _SLIPPED_PREFIX_SCORE = 0.05

@@ -59,7 +59,7 @@ def _parts(node: dict[str, Any], share: float) -> Iterator[ScorePart]:
         for child in children:
             yield from _parts(child, share)
     else:
-        yield ScorePart(term=_PREFIX_LABEL, contribution=value * share)  # Nothing else earns a constant.
+        yield ScorePart(term=_PREFIX_LABEL, contribution=value * share)  # Only prefixes score a constant.
 
 
 def _find(node: dict[str, Any], names: tuple[str, ...]) -> float | None:

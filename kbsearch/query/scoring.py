@@ -48,7 +48,7 @@ class Meaning:
     # The text, and its every term in order, both with any corrections.
     text: str
     typed: list[Term]
-    # Those that count for the rule, those that only add to a score, and those whose holders rank first.
+    # The terms that count for the rule, those that only add to a score, and those that put a page first.
     terms: list[Term]
     extras: list[Term]
     decisive: list[Term]
@@ -70,7 +70,7 @@ class Plan:
     """The queries for one meaning: what matches, how it is scored, and what is scored again."""
 
     matches: Query
-    # Tells full hits from partial ones. It is `matches` itself where that finds no partial ones.
+    # The hits that meet the rule. This is the same object as `matches` if there can be no partial hits.
     rule: Query
     scored: Query
     # A named query for each term, and how many of them a full hit matches.
@@ -82,13 +82,15 @@ class Plan:
     gains: Sequence[Gain] = ()
     # The hits whose gain is so large that they are scored again wherever they stood.
     favoured: Query | None = None
+    # Where hits can be partial, `scored` again with the named terms in it. Naming costs the engine time for each hit.
+    scored_with_names: Query | None = None
 
     @property
     def finds_partial_hits(self) -> bool:
         return self.matches is not self.rule
 
     def is_partial(self, hit: dict[str, Any]) -> bool:
-        """For a hit of `scored`, or of another query that has the named terms."""
+        """For a hit of a query that has the named terms."""
         return self.finds_partial_hits and len(hit.get("matched_queries", ())) < self.terms_needed
 
 
@@ -109,7 +111,7 @@ def plan(meaning: Meaning, settings: Settings, *, strict: bool) -> Plan:
     named_terms = [named(clause, str(at)) for at, clause in enumerate(each)]
     extras = [*map(clauses.typed, meaning.extras[:_MAX_EXTRAS])]
     gains, decisive = _label_gains(meaning), meaning.decisive
-    # A longer title is among the best hits by its words alone.
+    # Only short queries need this. A page whose long title was typed is among the best hits anyway.
     favoured = [passed for passed, gain in gains if gain >= _LARGE_GAIN and is_short]
     if len(terms) > _LONG:
         favoured += map(clauses.holding, decisive)
@@ -125,13 +127,14 @@ def plan(meaning: Meaning, settings: Settings, *, strict: bool) -> Plan:
     return Plan(
         matches,
         by_rule,
-        preferring(by_rule if matches is by_rule else any_of(named_terms), extras),
+        preferring(matches, extras),
         named_terms,
         len(terms) * int(rule(len(terms)).removesuffix("%")) // 100,
         tiers,
         _pairs(terms),
         gains,
         any_of(favoured) if favoured else None,
+        None if matches is by_rule else preferring(any_of(named_terms), extras),
     )
 
 

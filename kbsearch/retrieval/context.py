@@ -25,7 +25,7 @@ from kbsearch.schema.records import doc_key
 MIN_CHARS, MAX_CHARS = 200, 200_000
 # So many of the best chunks bring the chunks beside them.
 _WITH_NEIGHBOURS = 5
-# The best chunk's own section goes before the hits that come after these.
+# After this many hits, the rest of the best chunk's section is worth more than the next hit.
 _BEFORE_ANY_NEIGHBOUR = 5
 _SHORT_CHUNK = 100
 _MOST_HITS = 500

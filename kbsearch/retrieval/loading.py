@@ -83,7 +83,7 @@ class Loader:
         if hit.pinned_score:
             return [ScorePart(term=_PIN_LABEL, contribution=hit.pinned_score)]
         own = {label: factor for label, of_all in factors.items() if (factor := of_all.get(hit.record_id, 1)) != 1}
-        if not hit.in_head:  # Only the best hits are scored again, and so by their own boost.
+        if not hit.in_head:  # A page's own boost applies only to the head, which is scored again.
             own.pop(OWN_BOOST_LABEL, None)
         return self.scoring.explain(hit, parts.get(hit.record_id, []), own)
 
@@ -91,10 +91,8 @@ class Loader:
         """The hit's own section comes first."""
         sections = {(hit["url"], hit["section_heading"], *hit["headings"]): Section(**hit)} if self.sections else {}
         for record in (other["_source"] for other in others):
-            if (
-                len(sections) < self.sections
-                and (place := (record["url"], record["section_heading"], *_trail_of(record))) not in sections
-            ):
+            place = (record["url"], record["section_heading"], *_trail_of(record))
+            if len(sections) < self.sections and place not in sections:
                 sections[place] = Section(**_section_fields(record, self.highlighter))
         return [*sections.values()]
 
@@ -104,10 +102,8 @@ class Loader:
         scored = multiplied(self.plan.scored, [*self.plan.gains, *by_tier])
         best = {"top_hits": {"size": _CHUNKS_A_SECTION * self.sections, "_source": FIELDS_OF_A_SECTION}}
         # With `collapse`, the engine would run the whole query again for each page's inner hits.
-        pages = {
-            "terms": {"field": "revision", "size": len(revisions), "execution_hint": "map"},
-            "aggs": {"best": best},
-        }
+        by_revision = {"field": "revision", "size": len(revisions), "execution_hint": "map"}
+        pages = {"terms": by_revision, "aggs": {"best": best}}
         query = filtered(scored, [{"terms": {"revision": revisions}}])
         # Only a search that asks for a hit is scored by the word counts of all shards.
         return {"query": query, "size": 1, "_source": False, "track_total_hits": False, "aggs": {"pages": pages}}

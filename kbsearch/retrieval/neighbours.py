@@ -86,7 +86,7 @@ def _suggesting(word: str, alike: int, edits: int, scope: SearchScope) -> Json:
         "max_edits": edits,
         "min_word_length": MIN_LENGTH,
         "suggest_mode": "always",
-        "max_term_freq": 10**9,  # Or a word that is common out of scope would get no candidates.
+        "max_term_freq": 10**9,  # Even a word that is common out of scope needs candidates.
     }
     return {"query": {"match_none": {}}, "size": 0, "suggest": {"near": {"text": word, "term": options}}}
 

@@ -42,7 +42,7 @@ class Ranker:
     depth: int
     per_document: bool
     weights: Sequence[Weight] = ()
-    # If there is any, it takes the place of tiers and gains, and relevance only breaks its ties.
+    # A sort takes the place of tiers and gains, and relevance only breaks its ties.
     sort: Sequence[Json] = ()
     # Whether each hit comes with its record, and how much of the head is asked for.
     loads: bool = False
@@ -101,7 +101,8 @@ class Ranker:
         return WITH_RECORDS if self.loads else IDS_ONLY
 
     def _scored(self, filters: list[Query]) -> Query:
-        return filtered(weighted(self.plan.scored, self.weights), filters)
+        scored = (self.plan.scored_with_names if self.loads else None) or self.plan.scored
+        return filtered(weighted(scored, self.weights), filters)
 
     def _heads(self, tier: Tier) -> list[Json]:
         """The best chunks, and the best of the favoured ones."""
@@ -114,10 +115,10 @@ class Ranker:
 
     def _best(self, tier: Tier, head: Json, favoured: Json | None = None) -> list[Ranked]:
         best = [*self._read(head, tier.level)]
-        if favoured and best:  # One that still scores below the head has its place in the tail.
+        if favoured and best:  # A favoured hit that still scores below the head belongs to the tail.
             others = [*self._read(favoured, tier.level)]
             best += [hit for hit in others if hit.relevance > best[-1].relevance]
-            if len(others) == self.head_size < HEAD:  # More of them may stand below the last that was given.
+            if len(others) == self.head_size < HEAD:  # The order is unknown below the last favoured hit.
                 best = [hit for hit in best if hit.relevance >= others[-1].relevance]
         return sorted(best, key=lambda hit: -hit.relevance)
 

@@ -49,7 +49,7 @@ class SearchScope:
     """An index with all the filters of one request. Every read goes through `search`, so none can forget them."""
 
     index: str
-    # Those of the view, which nothing may see past, and those of this one request.
+    # The view's filters, which nothing may see past, and the filters of this one request.
     view_filters: Sequence[Query] = ()
     own_filters: Sequence[Query] = ()
     # For each facet in which the reader has chosen values, the filter for them.

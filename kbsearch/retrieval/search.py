@@ -60,6 +60,7 @@ class _Search:
         understood, ranker, responses = yield from ask_as_meant(
             request.text, self.index, scope, self._plan, prefix=request.prefix, correct=request.correct
         )
+        # A keyword search has asked for its total and its facets too. Those responses come last.
         ranked_in = len(responses) - (1 + len(request.facets) if self.mode == "keyword" else 0)
         responses, counted = responses[:ranked_in], responses[ranked_in:]
         ranking = yield from ranker.ranking(responses, scope)

@@ -13,12 +13,12 @@ from kbsearch.retrieval.scope import Count, SearchScope
 from kbsearch.schema.languages import fold, stemmer_for
 
 MAX_WORDS = 16
-# A word in no more chunks than this may be the docs' own misspelling, of one that is so many times as common.
+# A word in at most this many chunks may be a typo in the docs themselves, if a near word is far more common.
 DOUBTFUL_CHUNKS = 10
 _TIMES_AS_COMMON = 100
 _TIMES_AS_COMMON_IF_FAR = 500
 _SHORTEST_DOUBTED = 5
-# A word in this many chunks is common: it may mend even a short word's first letter.
+# Only a word in at least this many chunks may replace a short word that has another first letter.
 _COMMON = 100
 _LONGEST_PARTED = 24
 
@@ -28,7 +28,7 @@ _FIRST_LETTER_COST = 2.0
 # Swapping two letters, or doubling the wrong one, is likelier than any other slip.
 _SAME_LETTERS_GAIN = 2.5
 _MISSING_SPACE_COST = 3.0
-# For what wins if any chunk has it.
+# The cost of a candidate that wins as soon as any chunk has it.
 _CERTAIN = -100.0
 
 
@@ -52,7 +52,7 @@ class Speller:
         doubted = [term for term, count in chunks_with.items() if _is_doubtful(term, count, among)]
         doubted = sorted(doubted, key=chunks_with.__getitem__)[:MAX_WORDS]
         self._contests = {term: Contest() for term in chunks_with if term in doubted}
-        # What needs no suggester is counted in the same round trip as it.
+        # The candidates that are known already are counted in the same round trip that asks the suggester for more.
         known = [
             (contest, group, self._count(group))
             for term, contest in self._contests.items()

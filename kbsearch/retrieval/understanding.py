@@ -36,7 +36,7 @@ class Understanding:
     missing: list[str] = field(default_factory=list)
 
 
-# From an understanding, something that can read the responses, and what to ask for it.
+# Given an understanding, it returns the searches to send, after an object that can read their responses.
 Planner: TypeAlias = Callable[[Understanding], Flow[tuple[T, list[Ask]]]]
 
 

@@ -31,7 +31,7 @@ def _to_format_2(record: Record) -> Record:
     }
     if (plain := plain_form(text)) != text:
         record = record | {"text": plain, "text_as_given": text}
-    if not all(map(str.isascii, record["search_terms"])):  # Those hold the title and the heading too.
+    if not all(map(str.isascii, record["search_terms"])):  # The search terms include the title and heading.
         added["search_terms"] = [*map(plain_form, record["search_terms"])]
     return record | added
 

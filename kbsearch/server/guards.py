@@ -25,5 +25,5 @@ def guard_origins(app: Starlette, origins: Sequence[str], *, methods: Sequence[s
 
 
 def guard_hosts(app: Starlette, hosts: Sequence[str]) -> None:
-    """Or a web page could reach a loopback server by pointing its own name at 127.0.0.1."""
+    """Refuse other hosts, since a web page could reach a loopback server by pointing its own name at 127.0.0.1."""
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)

@@ -138,7 +138,7 @@ class _Walk:
 
     def _add_prose(self, text: str) -> None:
         if text := one_line(text):
-            # Or it would read as a heading or a fence in the chunk's Markdown.
+            # Without a backslash, this would read as a heading or a fence in the chunk's Markdown.
             escape = "\\" if text[0] in "#`" and re.match(r"#{1,6} |```", text) else ""
             lead = self._marker or self._open[-1].indent
             self.blocks.append(Prose(lead + escape + text, bool(self._marker)))

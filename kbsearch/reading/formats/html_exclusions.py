@@ -44,7 +44,7 @@ def _remove_marked(tree: LexborHTMLParser) -> bool:
         if node.tag in _HEADINGS and "data-pagefind-ignore" not in node.attributes:
             while (following := node.next) and not _ends_section(following, node):
                 following.decompose(recursive=False)
-        node.insert_after(" ")  # Or the words on either side would join.
+        node.insert_after(" ")  # Keeps the words on either side apart.
         node.decompose(recursive=False)
     return had_content and not _content_marks(tree)
 
