@@ -44,7 +44,7 @@ def meilisearch(chunks: Sequence[dict[str, Any]]) -> Iterator[Answerer]:
     """Over kbsearch's own chunks, with one hit a page, and a snippet and highlights for each."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    http = urllib3.PoolManager(retries=False)
+    http = urllib3.PoolManager(retries=False, timeout=300)
 
     def send(method: str, path: str, body: object = None) -> Any:
         return http.request(method, f"http://{address}{path}", json=body).json()
@@ -62,6 +62,7 @@ def meilisearch(chunks: Sequence[dict[str, Any]]) -> Iterator[Answerer]:
         return [[hit["doc_id"] for hit in hits] for hits in found]
 
     command = [str(program("meilisearch")), "--no-analytics", "--http-addr", address]
+    command += ["--http-payload-size-limit", "2Gb"]  # All chunks go in one request, which it indexes fastest.
     with (
         tempfile.TemporaryDirectory() as folder,
         subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as server,
