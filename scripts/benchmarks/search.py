@@ -42,8 +42,8 @@ def run(data: Path, url: str) -> list[Chart]:
         table(["kbsearch", *facets], ([kind, *race(facets, kinds[kind]).values()] for kind in kinds if "," not in kind))
         show("On a freshly started engine", {MIXED: freshly_started(contestants(kb, rivals, MIXED), kinds[MIXED])})
     return [
-        Chart(f"{kind}: median ms, {ROUND_TRIP_MS} ms away", {name: ms.median for name, ms in far[kind].items()})
-        for kind in ("Questions", HALF_TYPED)
+        Chart(f"{title}: ms, {ROUND_TRIP_MS} ms away", {name: ms.median for name, ms in far[kind].items()})
+        for title, kind in (("Questions", "Questions"), ("Half-typed", HALF_TYPED))
     ]
 
 
@@ -65,8 +65,8 @@ def contestants(kb: KnowledgeBase, rivals: RivalIndex, kind: str) -> dict[str, T
     return {
         "kbsearch": partial(kb.search, prefix=is_unfinished),
         "Fuzzy": partial(rivals.search, fuzzy),
-        "Fuzzy, no `collapse`": partial(rivals.search, fuzzy, collapse=False),
-        "Plain `match`": partial(rivals.search, partial(plain_match, is_unfinished=is_unfinished)),
+        "Fuzzy, no collapse": partial(rivals.search, fuzzy, collapse=False),
+        "Plain": partial(rivals.search, partial(plain_match, is_unfinished=is_unfinished)),
     }
 
 
