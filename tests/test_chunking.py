@@ -3,7 +3,7 @@
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from kbsearch import Document, InputError, chunk_document
@@ -273,6 +273,9 @@ _HTML_LINES = ["[m](n)`o`", "![p](q)", '<a name="r"></a>', "<li>s<p>t</p>u</li>"
 
 
 @given(st.lists(st.sampled_from(_PLAIN_LINES * 3 + _HTML_LINES), max_size=12))
+@example(
+    ["<table><tr><td>a</td><td>", "<table><tr><td>inner</td><td>cells</td></tr></table>", "</td></tr></table>", ""]
+)
 def test_the_shortcut_for_plain_markup_changes_no_chunk(lines):
     document = Document(id="page", text="\n".join(lines))
     with patch("kbsearch.reading.formats.html.is_plain", return_value=False):

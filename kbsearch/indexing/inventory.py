@@ -47,7 +47,7 @@ def revisions_by_document(index: Primary, keys: Collection[str]) -> Flow[dict[st
 
 
 def keys_matching(index: Primary, query: Query, *, besides: Container[str] = ()) -> Flow[set[str]]:
-    """Each page of a scan visits every match, which grows with their square. So many keys are scanned in ranges."""
+    """The engine visits every match for each page of a scan. So after the first page, each asks for a range of keys."""
     keys: set[str] = set()
 
     def scan(*filters: Query, pages: int = sys.maxsize) -> Flow[Json | None]:

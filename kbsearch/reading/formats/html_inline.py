@@ -32,7 +32,8 @@ _NOT_PLAIN = re.compile(
 
 def is_plain(markup: str) -> bool:
     """Whether it is sure to hide nothing, and to have no box or power. Its text tells that quicker than its tree."""
-    return _NOT_PLAIN.search(markup) is None
+    nests_tables = any("</table>" not in rest for rest in markup.split("<table>")[1:])
+    return not (nests_tables or _NOT_PLAIN.search(markup))
 
 
 def spell_out(root: LexborNode, *, is_plain: bool) -> None:
