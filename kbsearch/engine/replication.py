@@ -12,6 +12,7 @@ from kbsearch.engine.refusals import error_reason
 from kbsearch.engine.steps import Flow, Json, Pause, Request
 
 _CATCH_UP_SECONDS = 30
+_AGREE_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,12 @@ class Primary:
     def publish(self) -> Flow[None]:
         """Refresh, and wait until readers see the same. A replica that is stuck is not waited for for ever."""
         yield from self.refresh()
-        deadline, pause, has_begun = time.monotonic() + _CATCH_UP_SECONDS, 0.01, False
-        while self.replicas_lag and time.monotonic() < deadline:
-            has_begun |= (is_ahead := (yield from self._is_ahead()))
-            # The engine counts a replica as behind only a moment after the refresh.
-            if not is_ahead and (has_begun or not (yield from self._copies_differ())):
+        began, pause, has_lagged = time.monotonic(), 0.01, False
+        while self.replicas_lag and (waited := time.monotonic() - began) < _CATCH_UP_SECONDS:
+            has_lagged |= (is_ahead := (yield from self._is_ahead()))
+            # The engine counts a replica as behind only a moment after the refresh, and a lag that has just ended may
+            # be that of an earlier one. So the copies must agree too, unless other writers keep them apart.
+            if not is_ahead and ((has_lagged and waited > _AGREE_SECONDS) or not (yield from self._copies_differ())):
                 return
             yield Pause(pause := min(pause * 1.5, 1))
 
