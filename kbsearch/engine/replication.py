@@ -12,7 +12,7 @@ from kbsearch.engine.refusals import error_reason
 from kbsearch.engine.steps import Flow, Json, Pause, Request
 
 _CATCH_UP_SECONDS = 30
-_AGREE_SECONDS = 2
+_AGREE_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,18 @@ class Primary:
         while self.replicas_lag and (waited := time.monotonic() - began) < _CATCH_UP_SECONDS:
             has_lagged |= (is_ahead := (yield from self._is_ahead()))
             # The engine counts a replica as behind only a moment after the refresh, and a lag that has just ended may
-            # be that of an earlier one. So the copies must agree too, unless other writers keep them apart.
-            if not is_ahead and ((has_lagged and waited > _AGREE_SECONDS) or not (yield from self._copies_differ())):
+            # be that of an earlier one. So the copies must agree too. Their counts of deleted documents may never do,
+            # and are compared only until a lag has been seen.
+            measures = ["count"] if has_lagged else ["count", "deleted"]
+            if not is_ahead and (waited > _AGREE_SECONDS or not (yield from self._copies_differ(measures))):
                 return
             yield Pause(pause := min(pause * 1.5, 1))
 
-    def _copies_differ(self) -> Flow[bool]:
+    def _copies_differ(self, measures: list[str]) -> Flow[bool]:
         request = Request("GET", f"/{self.index}/_stats/docs", params={"level": "shards"})
         indices = (yield from calls.call(request, allow=[403])).body.get("indices", {})
         shards = (copies for index in indices.values() for copies in index["shards"].values())
-        return any(copy["docs"] != copies[0]["docs"] for copies in shards for copy in copies)
+        return any(len({copy["docs"][key] for copy in copies}) > 1 for copies in shards for key in measures)
 
     def _is_ahead(self) -> Flow[bool]:
         request = Request("GET", f"/_cat/segment_replication/{self.index}", params={"format": "json"})
