@@ -2,6 +2,8 @@
 
 import re
 
+from kbsearch.schema.forms import one_line
+
 # Most chunks have none of this.
 _MARKUP = re.compile(r"\n(?:```|\| | *- |\\[#`])")
 _FENCE = re.compile(r"(`{3,})[\w+#-]*")
@@ -14,7 +16,7 @@ _LEAD = re.compile(r"^ *(?:- |\\(?=[#`]))")
 def as_prose(text: str) -> str:
     """Without fences, table syntax, bullets and the brackets of pictures. Code stays as it is."""
     if not ("![" in text or _MARKUP.search(f"\n{text}")):
-        return _one_line(text)
+        return one_line(text.replace("\n\n", " ").replace("\n", " "))
     lines: list[str] = []
     fence, follows_a_row = None, False
     for line in text.split("\n"):
@@ -32,12 +34,7 @@ def as_prose(text: str) -> str:
                 lines[-1] += ";"
             lines.append(_without_pictures(" · ".join(cells).replace("\\|", "|")))
         follows_a_row = is_row
-    return _one_line(" ".join(lines))
-
-
-def _one_line(text: str) -> str:
-    text = text.replace("\n\n", " ").replace("\n", " ")
-    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
+    return one_line(" ".join(filter(None, lines)))
 
 
 def _without_pictures(line: str) -> str:

@@ -73,9 +73,8 @@ class Plan:
     # The hits that meet the rule. This is the same object as `matches` if there can be no partial hits.
     rule: Query
     scored: Query
-    # A named query for each term, and how many of them a full hit matches.
+    # A named query for each term, so that a hit tells which it has.
     named_terms: Sequence[Query] = ()
-    terms_needed: int = 0
     tiers: Sequence[Tier] = (Tier(0, []),)
     # Too costly for every match, so only the best hits are scored again: on terms that stand close, then by gains.
     pairs: Query | None = None
@@ -91,7 +90,9 @@ class Plan:
 
     def is_partial(self, hit: dict[str, Any]) -> bool:
         """For a hit of a query that has the named terms."""
-        return self.finds_partial_hits and len(hit.get("matched_queries", ())) < self.terms_needed
+        count = len(self.named_terms)
+        needed = count * int(rule(count).removesuffix("%")) // 100
+        return self.finds_partial_hits and len(hit.get("matched_queries", ())) < needed
 
 
 def within_clause_limit(terms: list[Term], settings: Settings) -> list[Term]:
@@ -103,7 +104,7 @@ def plan(meaning: Meaning, settings: Settings, *, strict: bool) -> Plan:
     clauses = template_clauses(settings, _SHORT_UNSTEMMED_WEIGHT) if is_short else template_clauses(settings)
     if not terms:  # A lone symbol is found only where it is the name of something.
         called_so = any_of([{"term": {labels.FIELD: label.term_for(meaning.text)}} for label in _LABEL_GAINS])
-        return Plan(called_so, called_so, called_so, [named(called_so, "0")], 1)
+        return Plan(called_so, called_so, called_so, [named(called_so, "0")])
     each = [clauses.matching(term) for term in terms]
     by_rule = any_of(each, minimum_should_match=rule(len(terms)))
     # Half of three rounds down to one, so no hit of a short query is partial.
@@ -129,7 +130,6 @@ def plan(meaning: Meaning, settings: Settings, *, strict: bool) -> Plan:
         by_rule,
         preferring(matches, extras),
         named_terms,
-        len(terms) * int(rule(len(terms)).removesuffix("%")) // 100,
         tiers,
         _pairs(terms),
         gains,

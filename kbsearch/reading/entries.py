@@ -13,9 +13,9 @@ from kbsearch.models.content import Chunk, Document
 from kbsearch.models.settings import DEFAULT_CHUNK_SIZE, Settings
 from kbsearch.reading.chunker import chunk_page
 from kbsearch.reading.formats import html, markdown, plain
-from kbsearch.reading.page import one_line
 from kbsearch.reading.sites.anchors import Anchors
 from kbsearch.reading.text import normalize
+from kbsearch.schema.forms import one_line
 from kbsearch.schema.metadata import tags_in, terms_for, to_plain
 from kbsearch.schema.records import digest
 from kbsearch.schema.versions import Version, version_of

@@ -71,10 +71,5 @@ class Page:
         self.blocks[at:at] = blocks
 
 
-def one_line(text: str) -> str:
-    already_is = text.isprintable() and "  " not in text  # Most text, and much quicker to check than to redo.
-    return text.strip() if already_is else " ".join(text.split())
-
-
 def shortened(text: str) -> str:
     return text if len(text) <= MAX_LABEL else f"{text[: MAX_LABEL - 1]}…"

@@ -12,7 +12,7 @@ def spread_over_chunks(plan: Plan, scope: SearchScope) -> Flow[Plan]:
     """Every hit of the new plan is partial."""
     terms = [*plan.named_terms]
     spread = filtered(any_of(terms), [{"terms": {"doc_key": (yield from _documents_with_all(terms, scope))}}])
-    return Plan(spread, plan.rule, spread, terms, plan.terms_needed)
+    return Plan(spread, plan.rule, spread, terms)
 
 
 def _documents_with_all(queries: list[Query], scope: SearchScope) -> Flow[list[str]]:

@@ -19,3 +19,8 @@ def plain_form(text: str) -> str:
     text = _UNUSUAL.sub(lambda found: _REPLACEMENTS.get(found[0], ""), text)
     text = unicodedata.normalize("NFC", _OTHER_WIDTH.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text))
     return _BESIDE_HANGUL.sub("\u200b", text) if _HANGUL.search(text) else text
+
+
+def one_line(text: str) -> str:
+    already_is = text.isprintable() and "  " not in text  # Most text, and much quicker to check than to redo.
+    return text.strip() if already_is else " ".join(text.split())

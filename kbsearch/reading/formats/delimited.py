@@ -13,7 +13,8 @@ from typing import Any
 from kbsearch.errors import InputError
 from kbsearch.processes import PerProcess
 from kbsearch.reading.grid import Cell, sheet_table
-from kbsearch.reading.page import Page, one_line
+from kbsearch.reading.page import Page
+from kbsearch.schema.forms import one_line
 
 _SEPARATORS = ",;\t|"
 _ROWS_SAMPLED = 100

@@ -20,7 +20,8 @@ from kbsearch.reading.formats.office import (
     text_of,
 )
 from kbsearch.reading.formats.office_math import linear_math
-from kbsearch.reading.page import Heading, Page, Prose, one_line
+from kbsearch.reading.page import Heading, Page, Prose
+from kbsearch.schema.forms import one_line
 
 _STYLES = "word/styles.xml"
 _BODY = re.compile(r"word/document\d*\.xml")

@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from kbsearch.errors import InputError
-from kbsearch.reading.page import one_line
+from kbsearch.schema.forms import one_line
 from kbsearch.schema.metadata import MAX_CHARACTERS, MAX_NESTING, MAX_VALUES
 
 if sys.version_info >= (3, 11):

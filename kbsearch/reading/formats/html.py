@@ -10,7 +10,8 @@ from kbsearch.reading.formats.html_content import Selectors, content_of
 from kbsearch.reading.formats.html_exclusions import apply_exclusions
 from kbsearch.reading.formats.html_inline import is_plain
 from kbsearch.reading.formats.html_nesting import check_nesting
-from kbsearch.reading.page import Heading, Page, Prose, one_line
+from kbsearch.reading.page import Heading, Page, Prose
+from kbsearch.schema.forms import one_line
 
 _PART_OF_A_SITE = re.compile(r"<(?:!doctype|html|head|body|title|main)\b|\srole=.?main\b", re.IGNORECASE)
 _XHTML = re.compile(r"<\?xml|<html[^<>]*\sxmlns=", re.IGNORECASE)

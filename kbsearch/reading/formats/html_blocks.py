@@ -12,7 +12,8 @@ from kbsearch.reading.formats.html_definitions import names_of_heading, names_of
 from kbsearch.reading.formats.html_inline import spell_out
 from kbsearch.reading.formats.html_nesting import MAX_NESTING, TOO_DEEP
 from kbsearch.reading.formats.html_tables import read_table
-from kbsearch.reading.page import Block, Code, Heading, Prose, Resume, one_line
+from kbsearch.reading.page import Block, Code, Heading, Prose, Resume
+from kbsearch.schema.forms import one_line
 
 _HEADING_LEVELS = {f"h{level}": level for level in range(1, 7)}
 # A definition is below every heading, and below the definitions that it stands in.

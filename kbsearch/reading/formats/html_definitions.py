@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from kbsearch.reading.page import one_line
+from kbsearch.schema.forms import one_line
 
 # A longer term is a question or a sentence.
 _MAX_NAME = 120

@@ -5,7 +5,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from kbsearch.reading.formats.html_content import remove
-from kbsearch.reading.page import one_line
+from kbsearch.schema.forms import one_line
 
 _NEVER_TEXT = (
     "script, style, template, noscript, iframe, svg, .katex-html, annotation, "

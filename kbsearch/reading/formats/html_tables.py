@@ -5,7 +5,8 @@ import re
 from selectolax.lexbor import LexborNode
 
 from kbsearch.reading.grid import Cell, Grid, header_depth, is_banner, to_table
-from kbsearch.reading.page import Block, Prose, Table, one_line
+from kbsearch.reading.page import Block, Prose, Table
+from kbsearch.schema.forms import one_line
 
 # HTML's own limits. A rowspan of 0 reaches to the end.
 _WIDEST, _TALLEST = 1000, 65534

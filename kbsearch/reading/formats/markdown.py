@@ -10,8 +10,9 @@ from kbsearch.reading.formats.front_matter import split_front_matter, split_json
 from kbsearch.reading.formats.html import read_fragment
 from kbsearch.reading.formats.markdown_dialects import Dialect, to_commonmark
 from kbsearch.reading.formats.markdown_tables import with_whole_rows
-from kbsearch.reading.page import Block, Heading, Page, Prose, one_line
+from kbsearch.reading.page import Block, Heading, Page, Prose
 from kbsearch.reading.visibility import hidden_as
+from kbsearch.schema.forms import one_line
 from kbsearch.schema.metadata import tags_in
 
 _PARSER = pyromark.Markdown(

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 from kbsearch.errors import InputError
 from kbsearch.reading.formats.office_math import linear_math
-from kbsearch.reading.page import one_line
+from kbsearch.schema.forms import one_line
 
 # A small archive can unpack to fill the memory.
 MAX_UNPACKED_BYTES = 500 * 2**20

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from kbsearch.errors import InputError
 from kbsearch.processes import PerProcess
 from kbsearch.reading.formats.pdf_lines import Hyphens, Line, without_running_lines
-from kbsearch.reading.page import Anchor, Block, Heading, Page, one_line
+from kbsearch.reading.page import Anchor, Block, Heading, Page
 from kbsearch.reading.text import normalize
+from kbsearch.schema.forms import one_line
 
 _PDFIUM_IS_NOT_THREAD_SAFE = PerProcess(threading.Lock)
 # PDFium joins a line that ends in a hyphen to the next, and leaves one of these marks.

@@ -9,7 +9,8 @@ from zipfile import ZipFile
 
 from kbsearch.reading.formats.office import checked_archive, lines_of_drawings, related_parts, text_of
 from kbsearch.reading.grid import Cell, Grid, header_depth, to_table
-from kbsearch.reading.page import Block, Heading, Page, Prose, one_line
+from kbsearch.reading.page import Block, Heading, Page, Prose
+from kbsearch.schema.forms import one_line
 
 _TRUE = ("1", "true")
 _TITLES = ("title", "ctrTitle")

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
-from kbsearch.reading.page import one_line
+from kbsearch.schema.forms import one_line
 
 _TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|General|[Ee][+-]0+|.', re.DOTALL)
 _DIGITS = ("0", "#", "?")
